@@ -95,5 +95,6 @@ void bind_masks(nb::module_& module);
 void bind_surfaces(nb::module_& module);
 void bind_objects(nb::module_& module);
 void bind_tally(nb::module_& module);
+void bind_ops(nb::module_ module);
 
 }  // namespace ioukit

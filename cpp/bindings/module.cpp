@@ -1,10 +1,11 @@
 #include "common.hpp"
 
 NB_MODULE(_core, module) {
-    module.doc() = "Inner loops of ioukit. Private: see _core.pyi for the interface.";
+    module.doc() = "Inner loops of ioukit. Private: see the stubs in _core/ for the interface.";
     ioukit::bind_overlap(module);
     ioukit::bind_masks(module);
     ioukit::bind_surfaces(module);
     ioukit::bind_objects(module);
     ioukit::bind_tally(module);
+    ioukit::bind_ops(module.def_submodule("ops"));
 }

@@ -1,0 +1,7 @@
+#include "common.hpp"
+
+namespace ioukit {
+
+void bind_ops(nb::module_) {}
+
+}  // namespace ioukit

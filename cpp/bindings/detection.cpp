@@ -1,0 +1,150 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include <functional>
+
+#include "../detection/curves.hpp"
+#include "../detection/greedy.hpp"
+#include "../detection/pairs.hpp"
+#include "outlines.hpp"
+
+namespace ioukit {
+namespace {
+
+// Both sides' shapes. Each search makes its own `Overlap`, so that threads can share this.
+struct Shapes {
+    std::function<std::unique_ptr<Overlap>()> overlap;  // It keeps the arrays alive.
+    size_t references, detections;
+};
+
+Shapes boxes(const Matrix<double>& a, const Matrix<double>& b, bool inclusive) {
+    const size_t width = a.shape(1);
+    require(width == b.shape(1) && (width == 4 || width == 6), "boxes have 4 or 6 numbers");
+    return {[=] { return box_overlap(a.data(), b.data(), width / 2, inclusive); }, a.shape(0),
+            b.shape(0)};
+}
+
+Shapes quads(const Matrix<double>& a, const Matrix<double>& b) {
+    require(a.shape(1) == 8 && b.shape(1) == 8, "quadrilaterals have 8 numbers");
+    return {[=] { return quad_overlap(a.data(), b.data()); }, a.shape(0), b.shape(0)};
+}
+
+Shapes masks(const OutlineArrays& a, const OutlineArrays& b, double band) {
+    require(band >= 0 && band <= 1, "the band is a share of the diagonal");
+    return {[=] { return mask_overlap(as_outlines(a), as_outlines(b), band); },
+            as_outlines(a).count, as_outlines(b).count};
+}
+
+Shapes poses(const Matrix<double>& a, const Matrix<double>& b, const Matrix<double>& boxes,
+             const Column<double>& areas, const Column<double>& sigmas) {
+    const size_t points = sigmas.size(), count = a.shape(0);
+    require(a.shape(1) == 3 * points && b.shape(1) == 3 * points, "each point needs a sigma");
+    require(boxes.size() == 4 * count && areas.size() == count, "the lengths differ");
+    const auto make = [=] {
+        return pose_overlap(
+            {a.data(), b.data(), boxes.data(), areas.data(), sigmas.data(), points});
+    };
+    return {make, count, b.shape(0)};
+}
+
+Members members(const Column<int32_t>& rows, const Column<int64_t>& cells, size_t stop) {
+    require(rows.size() == cells.size(), "the lengths differ");
+    require_within(rows, 0, stop);
+    return {rows.data(), cells.data(), rows.size()};
+}
+
+nb::tuple pairs(const Shapes& shapes, const Column<int32_t>& reference_rows,
+                const Column<int64_t>& reference_cells, const Column<int32_t>& detection_rows,
+                const Column<int64_t>& detection_cells, const Column<bool>& crowds, double least) {
+    require(crowds.size() == shapes.references, "the lengths differ");
+    Pairs found = without_gil(detection_rows.size() * 16, [&] {
+        return find_pairs(
+            *shapes.overlap(), members(reference_rows, reference_cells, shapes.references),
+            members(detection_rows, detection_cells, shapes.detections), crowds.data(), least);
+    });
+    return nb::make_tuple(to_numpy(std::move(found.detections)),
+                          to_numpy(std::move(found.references)),
+                          to_numpy(std::move(found.overlaps)));
+}
+
+void require_starts(const Column<int64_t>& starts, size_t rows) {
+    require(starts.size() > 0 && std::is_sorted(starts.data(), starts.data() + starts.size()),
+            "the starts must rise");
+    require_within(starts, 0, rows + 1);
+}
+
+Array<int32_t> match(const Column<int64_t>& starts, const Column<int32_t>& references,
+                     const Column<double>& overlaps, const Column<bool>& claims,
+                     const Column<bool>& ignored, const Column<bool>& crowds,
+                     const std::vector<double>& thresholds, bool voc) {
+    require_starts(starts, references.size());
+    require_within(references, 0, ignored.size());
+    require(overlaps.size() == references.size() && claims.size() + 1 == starts.size() &&
+                crowds.size() == ignored.size(),
+            "the lengths differ");
+    const Contest contest{starts.data(), claims.size(),  references.data(), overlaps.data(),
+                          claims.data(), ignored.data(), crowds.data(),     crowds.size()};
+    return to_numpy(without_gil(references.size(), [&] {
+        return match_greedily(contest, thresholds, voc ? Rule::kVoc : Rule::kCoco);
+    }));
+}
+
+nb::tuple curves(const Column<int64_t>& class_starts, const Column<int32_t>& states,
+                 const Matrix<uint8_t>& verdicts, const Column<double>& references,
+                 const std::vector<double>& points, const std::optional<Column<int32_t>>& draws,
+                 const Column<int32_t>& cases, const Column<double>& scores) {
+    require(references.size() + 1 == class_starts.size() && cases.size() == states.size() &&
+                scores.size() == states.size(),
+            "the lengths differ");
+    const Ranked ranked{
+        class_starts.data(), references.size(), states.data(),     verdicts.data(),
+        verdicts.shape(0),   verdicts.shape(1), references.data(), draws ? draws->data() : nullptr,
+        cases.data(),        scores.data()};
+    Curves found = without_gil(states.size(), [&] {
+        require_starts(class_starts, states.size());
+        require_within(states, kAlwaysIgnored, verdicts.shape(1));
+        if (draws) require_within(cases, 0, draws->size());
+        return trace_curves(ranked, points);
+    });
+    return nb::make_tuple(to_numpy(std::move(found.precision)), to_numpy(std::move(found.rows)),
+                          to_numpy(std::move(found.recall)), to_numpy(std::move(found.area)));
+}
+
+Array<int32_t> group(const Column<int32_t>& rows, const Column<int32_t>& keys, size_t key_count) {
+    require(key_count <= INT32_MAX, "there are too many keys");
+    return to_numpy(without_gil(rows.size(), [&] {
+        require_within(rows, 0, keys.size());
+        require_within(keys, 0, key_count);
+        return grouped(rows.data(), rows.size(), keys.data(), key_count);
+    }));
+}
+
+Array<int32_t> rank(const Column<int32_t>& rows, const Column<double>& scores) {
+    return to_numpy(without_gil(rows.size(), [&] {
+        require_within(rows, 0, scores.size());
+        return by_falling_score(rows.data(), rows.size(), scores.data());
+    }));
+}
+
+}  // namespace
+
+void bind_detection(nb::module_ module) {
+    const auto exact = [](const char* name) { return nb::arg(name).noconvert(); };
+    nb::class_<Shapes>(module, "Shapes")
+        .def_static("boxes", boxes, exact("references"), exact("detections"), "inclusive"_a)
+        .def_static("quads", quads, exact("references"), exact("detections"))
+        .def_static("masks", masks, exact("references"), exact("detections"), "band"_a)
+        .def_static("poses", poses, exact("references"), exact("detections"), exact("boxes"),
+                    exact("areas"), exact("sigmas"))
+        .def("pairs", pairs, exact("reference_rows"), exact("reference_cells"),
+             exact("detection_rows"), exact("detection_cells"), exact("crowds"), "least"_a);
+    module.def("grouped", group, exact("rows"), exact("keys"), "key_count"_a);
+    module.def("by_falling_score", rank, exact("rows"), exact("scores"));
+    module.def("match_greedily", match, exact("starts"), exact("references"), exact("overlaps"),
+               exact("claims"), exact("ignored"), exact("crowds"), "thresholds"_a, "voc"_a);
+    module.def("trace_curves", curves, exact("class_starts"), exact("states"), exact("verdicts"),
+               exact("references"), "points"_a, "draws"_a.noconvert().none(), exact("cases"),
+               exact("scores"));
+}
+
+}  // namespace ioukit

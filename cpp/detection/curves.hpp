@@ -1,0 +1,37 @@
+// Precision against recall, for every class and threshold, from the ranked detections.
+#pragma once
+
+#include "order.hpp"
+
+namespace ioukit {
+
+enum Verdict : uint8_t { kFalse, kTrue, kIgnored };
+
+// Most detections overlap nothing, and have one verdict at all thresholds.
+constexpr int32_t kAlwaysFalse = -1, kAlwaysIgnored = -2;
+
+struct Ranked {
+    const int64_t* class_starts;  // Rows go class by class, each by falling score.
+    size_t classes;
+    const int32_t* states;    // a column of `verdicts`, or one of the two constants
+    const uint8_t* verdicts;  // a row for each threshold
+    size_t thresholds, columns;
+    const double* references;  // for each class, how many objects count
+    // For a resample: how often each case is drawn, and each row's case and score. Else null.
+    const int32_t* draws;
+    const int32_t* cases;
+    const double* scores;
+};
+
+// Over (threshold, class), and the first two over the recall points too.
+struct Curves {
+    std::vector<double> precision;  // the best at that recall or more
+    Rows rows;                      // the first hit that reaches the point, or -1
+    std::vector<double> recall;     // at the end
+    std::vector<double> area;       // under the whole envelope
+};
+
+// The points must rise. A class without objects gets NaN.
+Curves trace_curves(const Ranked& ranked, const std::vector<double>& points);
+
+}  // namespace ioukit

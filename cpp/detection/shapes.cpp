@@ -1,0 +1,202 @@
+#include "shapes.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "convex.hpp"
+
+namespace ioukit {
+namespace {
+
+double share(double shared, double detection, double reference, bool crowd) {
+    return shared > 0 ? shared / (crowd ? detection : detection + reference - shared) : 0;
+}
+
+template <class T>
+T& at_slot(std::vector<T>& slots, size_t slot, const T& filler = {}) {
+    if (slot >= slots.size()) slots.resize(slot + 1, filler);
+    return slots[slot];
+}
+
+template <size_t Axes>
+class BoxOverlap : public Overlap {
+public:
+    BoxOverlap(const double* references, const double* detections, bool inclusive)
+        : references_(references), detections_(detections), extra_(inclusive) {}
+
+    Interval take_reference(size_t slot, size_t row) override {
+        return interval(at_slot(slots_, slot) = references_ + 2 * Axes * row);
+    }
+
+    Interval take_detection(size_t row) override {
+        return interval(current_ = detections_ + 2 * Axes * row);
+    }
+
+    double with(size_t slot, bool crowd, double) override {
+        const double *a = current_, *b = slots_[slot];
+        double shared = 1, own = 1, other = 1;
+        for (size_t k = 0; k < Axes; ++k) {
+            const double stop = std::min(a[k] + a[Axes + k], b[k] + b[Axes + k]);
+            shared *= std::max(stop - std::max(a[k], b[k]) + extra_, 0.0);
+            own *= a[Axes + k] + extra_;
+            other *= b[Axes + k] + extra_;
+        }
+        return share(shared, own, other, crowd);
+    }
+
+private:
+    Interval interval(const double* box) const { return {box[0], box[0] + box[Axes] + extra_}; }
+
+    const double *references_, *detections_, *current_ = nullptr;
+    double extra_;
+    std::vector<const double*> slots_;
+};
+
+class QuadOverlap : public Overlap {
+public:
+    QuadOverlap(const double* references, const double* detections)
+        : references_(references), detections_(detections) {}
+
+    Interval take_reference(size_t slot, size_t row) override {
+        const Quad quad(references_ + 8 * row);
+        at_slot(slots_, slot, quad) = quad;
+        return {quad.low.x, quad.high.x};
+    }
+
+    Interval take_detection(size_t row) override {
+        current_.emplace(detections_ + 8 * row);
+        return {current_->low.x, current_->high.x};
+    }
+
+    double with(size_t slot, bool crowd, double) override {
+        const Quad& other = slots_[slot];
+        return share(shared_area(*current_, other), current_->area, other.area, crowd);
+    }
+
+private:
+    const double *references_, *detections_;
+    std::optional<Quad> current_;
+    std::vector<Quad> slots_;
+};
+
+class MaskOverlap : public Overlap {
+public:
+    MaskOverlap(const Outlines& references, const Outlines& detections, double band)
+        : references_(references), detections_(detections), band_(band) {}
+
+    Interval take_reference(size_t slot, size_t row) override {
+        return at_slot(slots_, slot).load(references_, row);
+    }
+
+    Interval take_detection(size_t row) override { return current_.load(detections_, row); }
+
+    double with(size_t slot, bool crowd, double least) override {
+        Decoded& other = slots_[slot];
+        if (other.height != current_.height || other.width != current_.width) return 0;
+        if (share(std::min(current_.size, other.size), current_.size, other.size, crowd) < least)
+            return 0;
+        const double shared = double(shared_area(current_.spans, other.spans));
+        const double iou = share(shared, current_.size, other.size, crowd);
+        if (band_ <= 0 || crowd || iou < least || iou == 0) return iou;
+        const Spans &a = current_.band(band_), &b = other.band(band_);
+        return std::min(iou, share(double(shared_area(a, b)), area(a), area(b), false));
+    }
+
+private:
+    struct Decoded {
+        Spans spans, own_band;
+        int64_t height = 0, width = 0;
+        double size = 0;
+
+        Interval load(const Outlines& outlines, size_t row) {
+            outlines.decode(row, spans);
+            own_band.clear();
+            height = outlines.height(row);
+            width = outlines.width(row);
+            size = double(area(spans));
+            return spans.empty() ? Interval{0, 0}
+                                 : Interval{double(spans.front().start), double(spans.back().stop)};
+        }
+
+        const Spans& band(double share_of_diagonal) {
+            if (!own_band.empty()) return own_band;
+            const double diagonal = std::sqrt(double(height * height + width * width));
+            const double pixels = std::max(std::nearbyint(share_of_diagonal * diagonal), 1.0);
+            return own_band = inner_band(spans, height, std::min<int64_t>(pixels, kMaxExtent));
+        }
+    };
+
+    Outlines references_, detections_;
+    double band_;
+    Decoded current_;
+    std::vector<Decoded> slots_;
+};
+
+class PoseOverlap : public Overlap {
+public:
+    explicit PoseOverlap(const Poses& poses) : poses_(poses) {}
+
+    Interval take_reference(size_t slot, size_t row) override {
+        at_slot(slots_, slot) = row;
+        return kEverywhere;
+    }
+
+    Interval take_detection(size_t row) override {
+        current_ = poses_.detections + 3 * poses_.points * row;
+        return kEverywhere;
+    }
+
+    double with(size_t slot, bool, double) override {
+        const size_t row = slots_[slot];
+        const double *truth = poses_.references + 3 * poses_.points * row,
+                     *box = poses_.boxes + 4 * row;
+        size_t visible = 0;
+        for (size_t k = 0; k < poses_.points; ++k) visible += truth[3 * k + 2] > 0;
+        double total = 0;
+        for (size_t k = 0; k < poses_.points; ++k) {
+            if (visible && !(truth[3 * k + 2] > 0)) continue;
+            const double x = current_[3 * k], y = current_[3 * k + 1],
+                         spread = 2 * poses_.sigmas[k];
+            const double dx = visible ? x - truth[3 * k] : beyond(x, box[0], box[2]);
+            const double dy = visible ? y - truth[3 * k + 1] : beyond(y, box[1], box[3]);
+            const double scale = poses_.areas[row] + std::numeric_limits<double>::epsilon();
+            total += std::exp(-((dx * dx + dy * dy) / (spread * spread) / scale / 2));
+        }
+        return total / double(visible ? visible : poses_.points);
+    }
+
+private:
+    static constexpr Interval kEverywhere{0, 1};
+
+    // How far a point lies outside a box that is grown by its own size on both sides.
+    static double beyond(double point, double start, double size) {
+        return std::max(0.0, start - size - point) + std::max(0.0, point - (start + size * 2));
+    }
+
+    Poses poses_;
+    const double* current_ = nullptr;
+    std::vector<size_t> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Overlap> box_overlap(const double* references, const double* detections,
+                                     size_t dimensions, bool inclusive) {
+    if (dimensions == 3) return std::make_unique<BoxOverlap<3>>(references, detections, inclusive);
+    return std::make_unique<BoxOverlap<2>>(references, detections, inclusive);
+}
+
+std::unique_ptr<Overlap> quad_overlap(const double* references, const double* detections) {
+    return std::make_unique<QuadOverlap>(references, detections);
+}
+
+std::unique_ptr<Overlap> mask_overlap(const Outlines& references, const Outlines& detections,
+                                      double band) {
+    return std::make_unique<MaskOverlap>(references, detections, band);
+}
+
+std::unique_ptr<Overlap> pose_overlap(const Poses& poses) {
+    return std::make_unique<PoseOverlap>(poses);
+}
+
+}  // namespace ioukit

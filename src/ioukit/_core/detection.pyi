@@ -1,0 +1,60 @@
+"""Sorting, matching and tracing the curves of scored detections. See cpp/detection/."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Rows = NDArray[np.int32]
+_Ints = NDArray[np.int64]
+_Floats = NDArray[np.float64]
+_Bools = NDArray[np.bool_]
+_Outlines = tuple[NDArray[Any], ...]
+
+class Shapes:
+    """The reference's shapes and the detections', of one kind."""
+
+    @staticmethod
+    def boxes(references: _Floats, detections: _Floats, inclusive: bool) -> Shapes: ...
+    @staticmethod
+    def quads(references: _Floats, detections: _Floats) -> Shapes: ...
+    @staticmethod
+    def masks(references: _Outlines, detections: _Outlines, band: float) -> Shapes: ...
+    @staticmethod
+    def poses(
+        references: _Floats, detections: _Floats, boxes: _Floats, areas: _Floats, sigmas: _Floats
+    ) -> Shapes: ...
+    def pairs(
+        self,
+        reference_rows: _Rows,
+        reference_cells: _Ints,
+        detection_rows: _Rows,
+        detection_cells: _Ints,
+        crowds: _Bools,
+        least: float,
+    ) -> tuple[_Rows, _Rows, _Floats]:
+        """Detection, reference and overlap of the pairs within a cell that reach `least`."""
+
+def grouped(rows: _Rows, keys: _Rows, key_count: int) -> _Rows: ...
+def by_falling_score(rows: _Rows, scores: _Floats) -> _Rows: ...
+def match_greedily(
+    starts: _Ints,
+    references: _Rows,
+    overlaps: _Floats,
+    claims: _Bools,
+    ignored: _Bools,
+    crowds: _Bools,
+    thresholds: Sequence[float],
+    voc: bool,
+) -> _Rows: ...
+def trace_curves(
+    class_starts: _Ints,
+    states: _Rows,
+    verdicts: NDArray[np.uint8],
+    references: _Floats,
+    points: Sequence[float],
+    draws: _Rows | None,
+    cases: _Rows,
+    scores: _Floats,
+) -> tuple[_Floats, _Rows, _Floats, _Floats]: ...

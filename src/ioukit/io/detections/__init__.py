@@ -1,0 +1,1 @@
+"""Readers of boxes, masks and keypoints. Each gives `Detections`; `formats.read_side` chooses."""

@@ -5,9 +5,9 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks import boundary, harness, instance, semantic, transcripts
+from benchmarks import boundary, detection, harness, instance, semantic, transcripts
 
-ROWS = {**semantic.ROWS, **boundary.ROWS, **instance.ROWS, **transcripts.ROWS}
+ROWS = {**semantic.ROWS, **boundary.ROWS, **instance.ROWS, **transcripts.ROWS, **detection.ROWS}
 
 
 def main() -> int:

@@ -73,8 +73,7 @@ void measure_area(const Outlines& outlines, size_t row, Spans& scratch, double* 
 }
 
 void measure_box(const Outlines& outlines, size_t row, Spans& spans, double* found) {
-    outlines.decode(row, spans);
-    const auto box = enclosing_box(spans, outlines.height(row));
+    const auto box = outlines.box(row, spans);
     std::copy(box.begin(), box.end(), found);
 }
 

@@ -54,7 +54,9 @@ void for_each_run(const Outlines& outlines, size_t row, Visit visit) {
         throw Fault("has counts that do not add up to its height times its width", row);
 }
 
-void fill_polygons(const Outlines& outlines, size_t row, Spans& spans) {
+// Calls visit(x, y pairs, their count) for each ring.
+template <class Visit>
+void for_each_ring(const Outlines& outlines, size_t row, Visit visit) {
     const Stored stored = locate(outlines, row, outlines.number_count);
     const double *at = outlines.numbers + stored.start, *end = at + stored.length;
     while (at < end) {
@@ -64,10 +66,28 @@ void fill_polygons(const Outlines& outlines, size_t row, Spans& spans) {
         const auto count = static_cast<size_t>(declared);
         if (!std::all_of(at, at + count, [](double c) { return std::abs(c) <= kFarthestVertex; }))
             throw Fault("has a vertex that is NaN or beyond 100 million pixels", row);
-        Spans ring = rasterise(at, count / 2, outlines.height(row), outlines.width(row));
-        spans = spans.empty() ? std::move(ring) : unite(spans, ring);
+        visit(at, count / 2);
         at += count;
     }
+}
+
+void fill_polygons(const Outlines& outlines, size_t row, Spans& spans) {
+    for_each_ring(outlines, row, [&](const double* points, size_t count) {
+        Spans ring = rasterise(points, count, outlines.height(row), outlines.width(row));
+        spans = spans.empty() ? std::move(ring) : unite(spans, ring);
+    });
+}
+
+std::array<double, 4> box_of_vertices(const Outlines& outlines, size_t row) {
+    double low[2] = {kFarthestVertex, kFarthestVertex}, high[2] = {-low[0], -low[1]};
+    for_each_ring(outlines, row, [&](const double* points, size_t count) {
+        for (size_t i = 0; i < 2 * count; ++i) {
+            low[i % 2] = std::min(low[i % 2], points[i]);
+            high[i % 2] = std::max(high[i % 2], points[i]);
+        }
+    });
+    if (high[0] < low[0]) return {};
+    return {low[0], low[1], high[0] - low[0], high[1] - low[1]};
 }
 
 void append_number(int64_t number, std::string& text) {
@@ -111,6 +131,12 @@ int64_t Outlines::area(size_t row, Spans& scratch) const {
     int64_t total = 0;
     for_each_run(*this, row, [&](int64_t, int64_t length, bool set) { total += set * length; });
     return total;
+}
+
+std::array<double, 4> Outlines::box(size_t row, Spans& scratch) const {
+    if (kinds[row] == kPolygons) return box_of_vertices(*this, row);
+    decode(row, scratch);
+    return enclosing_box(scratch, height(row));
 }
 
 void append_run_text(const Spans& spans, int64_t pixels, std::string& text) {

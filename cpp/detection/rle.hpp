@@ -36,6 +36,8 @@ struct Outlines {
     // Both throw a Fault that names the row. Runs that stop short of the image's end are one too.
     void decode(size_t row, Spans& spans) const;
     int64_t area(size_t row, Spans& scratch) const;
+    // x, y, width and height: of a polygon's vertices, or of the pixels of runs.
+    std::array<double, 4> box(size_t row, Spans& scratch) const;
 };
 
 // Calls emit(length) for each run, and stops when that returns false. False for a broken text.

@@ -1,4 +1,4 @@
-"""Judge segmentation by Intersection over Union and its relatives.
+"""Judge segmentation and detection by Intersection over Union and its relatives.
 
 The names in `__all__` are the public interface. Each is imported when it is first used.
 """
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ioukit.results.result import Result
     from ioukit.results.table import Table
     from ioukit.tasks.curve import evaluate_curve
+    from ioukit.tasks.detection import DetectionAccumulator, evaluate_detection
+    from ioukit.tasks.froc import evaluate_froc
     from ioukit.tasks.instance import InstanceAccumulator, evaluate_instance
     from ioukit.tasks.one_liners import dice, hausdorff, iou
     from ioukit.tasks.panoptic import evaluate_panoptic
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from ioukit.tasks.transcripts import evaluate_transcripts
 
 __all__ = [
+    "DetectionAccumulator",
     "InputError",
     "InstanceAccumulator",
     "IoukitError",
@@ -33,6 +36,8 @@ __all__ = [
     "box_iou",
     "dice",
     "evaluate_curve",
+    "evaluate_detection",
+    "evaluate_froc",
     "evaluate_instance",
     "evaluate_panoptic",
     "evaluate_semantic",
@@ -50,6 +55,9 @@ _HOMES = {
     "SemanticAccumulator": "tasks.semantic",
     "evaluate_curve": "tasks.curve",
     "box_iou": "ops",
+    "DetectionAccumulator": "tasks.detection",
+    "evaluate_detection": "tasks.detection",
+    "evaluate_froc": "tasks.froc",
     "InstanceAccumulator": "tasks.instance",
     "evaluate_instance": "tasks.instance",
     "evaluate_panoptic": "tasks.panoptic",

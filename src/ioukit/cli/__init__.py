@@ -19,6 +19,8 @@ REFUSED, INTERRUPTED = 2, 130
 TASKS = {
     "semantic": "Score class maps: 2-D images and 3-D scans.",
     "instance": "Score label images with one id for each object: cells, nuclei, lesions.",
+    "detection": "Score boxes, masks or keypoints: AP by the rules of COCO, LVIS or VOC.",
+    "froc": "Score findings in scans: sensitivity against false positives per scan.",
     "panoptic": "Score panoptic segmentations: PQ, SQ and RQ for things and stuff.",
     "transcripts": "Count the molecules that end up in the right cell, a wrong one or none.",
     "curve": "Score thin traces as 1-D signals: well logs, ECG strips, charts.",
@@ -53,7 +55,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="ioukit")
 def commands() -> None:
-    """Judge segmentation by Intersection over Union and its relatives.
+    """Judge segmentation and detection by Intersection over Union and its relatives.
 
     The reference always comes first, then one file or folder for each model.
     """

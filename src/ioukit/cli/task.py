@@ -17,7 +17,6 @@ from ioukit.metrics.registry import registry_of
 from ioukit.results.storage import destination
 from ioukit.tasks import parsers
 from ioukit.tasks.options import Options
-from ioukit.tasks.runner import evaluate
 from ioukit.types.errors import OptionError
 from ioukit.types.text import flag
 
@@ -86,7 +85,7 @@ def _run(
     if out:
         _require_room(destination(out), [Path(reference), *models.values()])
     with progress_bar(not task.options.quiet) as progress:
-        result = evaluate(task, Path(reference), models, progress)
+        result = task.evaluate(Path(reference), models, progress)
     if out:
         result.save(out)
     if as_json:

@@ -43,7 +43,7 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
         if not single_or_sized:
             return Dataset(tuple(models), cases)
         return Dataset(tuple(models), in_the_same_order(list(cases), how.extensions))
-    references = _references(reference, how.extensions)
+    references = named_references(reference, how.extensions)
     warnings: list[str] = []
     predictions = [
         _predictions(references, side, model, how, warnings) for model, side in models.items()
@@ -67,7 +67,7 @@ def _pick(companions: dict[str, dict[str, Source]], name: str) -> dict[str, Sour
     return {option: found[name] for option, found in companions.items() if name in found}
 
 
-def _references(reference: Any, extensions: tuple[str, ...]) -> dict[str, Source]:
+def named_references(reference: Any, extensions: tuple[str, ...]) -> dict[str, Source]:
     if isinstance(reference, Mapping):
         if not reference:
             raise InputError("the dictionary of references is empty.")

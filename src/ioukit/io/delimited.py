@@ -56,6 +56,16 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
 
 
+def read_yaml(path: Path) -> Any:
+    import yaml
+
+    text = read_text(path)
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from error
+
+
 def read_rows(path: Path) -> Rows:
     return parse_rows(read_text(path), str(path))
 

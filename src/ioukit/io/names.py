@@ -21,10 +21,13 @@ def read_names(given: Any) -> dict[int, str]:
         return _from_data(given, "names")
     path = existing(given)
     text = delimited.read_text(path)
-    if not text.lstrip().startswith(("{", "[")):
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    if not is_yaml and not text.lstrip().startswith(("{", "[")):
         return _from_lines(text, path) or _from_table(text, path)
-    data = delimited.read_json(path)
-    if isinstance(data, dict):  # nnU-Net's dataset.json, or a Transformers configuration
+    data = delimited.read_yaml(path) if is_yaml else delimited.read_json(path)
+    if isinstance(
+        data, dict
+    ):  # nnU-Net's dataset.json, Transformers' configuration, YOLO's data.yaml
         data = next((data[key] for key in ("labels", "id2label", "names") if key in data), data)
     return _from_data(data, str(path))
 

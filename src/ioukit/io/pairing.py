@@ -64,7 +64,7 @@ def require_distinct(references: list[Entry]) -> None:
 def pair(references: list[Entry], others: list[Entry]) -> Pairing:
     """Pair by ever looser forms of the names. What fits under a stricter form is settled."""
     partners: dict[str, Path] = {}
-    for key in (_folded, _core_path, _file_name, _core_name):
+    for key in NAME_FORMS:
         waiting = _grouped([entry for entry in references if entry.name not in partners], key)
         offered = _grouped(others, key)
         for name, claimants in waiting.items():
@@ -104,7 +104,7 @@ def instance_image_beside(reference: Path) -> Path | None:
 
 def name_forms(name: str) -> tuple[str, ...]:
     """The forms, strictest first, under which a row of a table may name this case."""
-    return _folded(name), _core_path(name), _file_name(name), _core_name(name)
+    return tuple(form(name) for form in NAME_FORMS)
 
 
 def _walk(folder: Path, extensions: tuple[str, ...], above: frozenset[Path]) -> Iterator[Path]:
@@ -193,3 +193,6 @@ def _core_name(name: str) -> str:
 
 def _core_path(name: str) -> str:
     return "/".join([*_folders(name), _core_name(name)])
+
+
+NAME_FORMS = (_folded, _core_path, _file_name, _core_name)  # from strict to loose

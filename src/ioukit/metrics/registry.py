@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any, Literal
 
-from ioukit.metrics.terms import Terms, term_key
+from ioukit.metrics.terms import term_key
 from ioukit.types.arrays import Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
@@ -19,7 +19,7 @@ _RANGE_STEP = Decimal("0.05")
 _SYNONYMS = {
     **dict.fromkeys(("jaccard", "miou", "iou"), ("iou", "sq")),
     **dict.fromkeys(("f1", "dsc", "dice"), ("dice", "f1")),
-    **dict.fromkeys(("ap", "map", "accuracy"), ("threat_score",)),
+    **dict.fromkeys(("ap", "map", "accuracy"), ("threat_score", "ap")),
     "hausdorff": ("hd",),
     "sensitivity": ("recall",),
     "surface_dice": ("nsd",),
@@ -33,6 +33,7 @@ class Kind(Enum):
     DISTANCE = auto()  # the missed distance
     RATIO = auto()  # whatever its formula gives
     COUNT = auto()  # the same; and classes add up instead of being averaged
+    RANKED = auto()  # undefined without reference objects; it reads a `Ranked`, and is only pooled
 
 
 class Scope(Enum):
@@ -58,7 +59,7 @@ class Metric:
     """One entry serves option parsing, scoring, the terminal and the manual."""
 
     id: str
-    score: Callable[[Terms], Floats]
+    score: Callable[[Any], Floats]  # of `Terms`, unless it is ranked
     meaning: str
     blind_to: str
     reference: str
@@ -92,7 +93,11 @@ class Request:
 class Registry:
     """The metrics of one task."""
 
-    def __init__(self, metrics: Iterable[Metric]) -> None:
+    def __init__(
+        self, metrics: Iterable[Metric], variant: Callable[[str], Metric | None] = lambda name: None
+    ) -> None:
+        """`variant` makes the entry for an id that holds a name or a number of the user's."""
+        self._variant = variant
         self._metrics = {metric.id: metric for metric in metrics}
 
     def __iter__(self) -> Iterator[Metric]:
@@ -103,7 +108,7 @@ class Registry:
 
     def parse(self, text: str) -> Request:
         name, marked, given = text.partition("@")
-        metric = self._metrics.get(name.strip().lower())
+        metric = self._metrics.get(key := name.strip().lower()) or self._variant(key)
         if metric is None:
             meant = next((m for m in _SYNONYMS.get(name.lower(), ()) if m in self._metrics), name)
             raise OptionError(f"'{name}' is not a metric here. {suggestion(meant, self._metrics)}")
@@ -114,7 +119,7 @@ class Registry:
             return Request(text, metric, (None,))
         if not marked and not parameter.required:
             return Request(text, metric, (parameter.default,))
-        steps = _steps(given, parameter.ranges)
+        steps = steps_of(given, parameter.ranges)
         if not steps or not all(math.isfinite(step) and parameter.accepts(step) for step in steps):
             raise OptionError(
                 f"'{text}': {metric.id} needs {parameter.expects}, "
@@ -143,7 +148,7 @@ def measure_all(subject: Any, requests: Iterable[Request]) -> dict[str, Any]:
     }
 
 
-def _steps(given: str, ranges: bool) -> tuple[float, ...]:
+def steps_of(given: str, ranges: bool) -> tuple[float, ...]:
     """In decimals, so that the step after 0.55 is the very 0.6 that 3 / 5 gives."""
     try:
         if not (ranges and ":" in given):

@@ -38,14 +38,31 @@ def summary_table(scorers: Sequence[Scorer], groups: Mapping[str, Array]) -> Tab
         for metric in metrics
         for part in metric.summary(group, cases)
     ]
-    return _by_model(stack(parts))
+    return by_model(stack(parts))
 
 
 def cases_table(scorers: Sequence[Scorer]) -> Table:
-    return _by_model(stack([part for scorer in scorers for part in _MetricRows(scorer).cases()]))
+    return by_model(stack([part for scorer in scorers for part in _MetricRows(scorer).cases()]))
 
 
-def _by_model(table: Table) -> Table:
+def summary_part(
+    models: tuple[str, ...], what: Part, values: Floats, n: Array, total: Any, shown: Spread | None
+) -> Part:
+    return {
+        "model": Coded(np.arange(len(models))[:, None], models),
+        **what,
+        "value": values,
+        "n": n,
+        "undefined": total - n,
+        "std": shown.std if shown else np.nan,
+        "q1": shown.q1 if shown else np.nan,
+        "q3": shown.q3 if shown else np.nan,
+        "ci_low": np.nan,
+        "ci_high": np.nan,
+    }
+
+
+def by_model(table: Table) -> Table:
     columns = stored_columns(table)
     models = columns["model"]
     assert isinstance(models, Coded)
@@ -134,18 +151,5 @@ class _MetricRows:
     def _part(
         self, what: Part, where: Part, values: Floats, n: Array, total: Array, shown: Spread | None
     ) -> Part:
-        models = self.evidence.models
-        return {
-            "model": Coded(np.arange(len(models))[:, None], models),
-            "metric": self.scorer.request.text,
-            **what,
-            **where,
-            "value": values,
-            "n": n,
-            "undefined": total - n,
-            "std": shown.std if shown else np.nan,
-            "q1": shown.q1 if shown else np.nan,
-            "q3": shown.q3 if shown else np.nan,
-            "ci_low": np.nan,
-            "ci_high": np.nan,
-        }
+        row = {"metric": self.scorer.request.text, **what, **where}
+        return summary_part(self.evidence.models, row, values, n, total, shown)

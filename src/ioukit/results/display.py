@@ -25,10 +25,14 @@ def blocks(record: Record, width: int) -> list[Block]:
     columns = [score_columns(record, scorer, titles) for scorer in record.scorers()]
     by_class = [group for group in columns if not group[0].classless]
     classless = [group for group in columns if group[0].classless]
+    brief = record.headline.per_class
     line = signature(record.task, record.settings, record.version)
     return [
         Block(_opening(record, titles)),
-        *_class_blocks(record, by_class, width),
+        *_class_blocks(
+            record, [g for g in by_class if not brief or g[0].request.text in brief], width
+        ),
+        *([_averages_block(record, by_class)] if len(by_class) > len(brief) > 0 else []),
         *_classless_blocks(record, classless),
         *(
             _table_block(record.tables[name], caption, titles)
@@ -165,6 +169,13 @@ def _legend(record: Record, shown: list[Block]) -> str:
         "Classes without any value are not listed." if absent > 0 else "",
     ]
     return " ".join(filter(None, parts))
+
+
+def _averages_block(record: Record, metrics: list[list[ScoreColumn]]) -> Block:
+    average = record.headline.averages[0]
+    rows = [[g[0].request.text, *(column.average_cell(average) for column in g)] for g in metrics]
+    title = f"Mean over classes ({average}), {_aggregated(record, metrics[0][0].aggregation)}"
+    return Block(title, ["", *(column.title for column in metrics[0])], rows)
 
 
 def _classless_blocks(record: Record, metrics: list[list[ScoreColumn]]) -> Iterator[Block]:

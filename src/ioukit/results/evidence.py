@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ioukit.measure.ranking import Ranking
 from ioukit.types.arrays import Array, Bools
 
 # A class is known by its label; a region or a segment by its name; None stands for "no classes".
@@ -55,6 +56,8 @@ class Evidence:
     scored: Bools  # over (model, case); false where a missing prediction was skipped
     # The classes of each macro average. `weighted` and `micro` take those of `macro`.
     averages: Mapping[str, Sequence[int]]
+    # Scored detections have no terms, but a match table for each model.
+    rankings: tuple[Ranking, ...] = ()
 
 
 def columns_of(rows: Sequence[Mapping[str, float]]) -> dict[str, Array]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ioukit.metrics.registry import Kind, Request
 from ioukit.results.lookup import headline_rows
+from ioukit.results.ranked import RankedScorer
 from ioukit.results.record import Record
 from ioukit.results.scoring import ALL_CASES, Scorer
 
@@ -61,12 +62,14 @@ def _is_in(average: str, label: int | None) -> bool:
     return (label is None) == (average in ("macro_regions", "macro_categories"))
 
 
-def score_columns(record: Record, scorer: Scorer, titles: dict[str, str]) -> list[ScoreColumn]:
+def score_columns(
+    record: Record, scorer: Scorer | RankedScorer, titles: dict[str, str]
+) -> list[ScoreColumn]:
     request = scorer.request
     keys = [(info.label, info.name) for info in scorer.classes]
     backgrounds = {(info.label, info.name) for info in scorer.classes if info.background}
     one_sided = None
-    if request.metric.kind is Kind.DISTANCE:
+    if request.metric.kind is Kind.DISTANCE and isinstance(scorer, Scorer):
         one_sided = (scorer.score(scorer.terms(ALL_CASES)).reasons > 1).sum(axis=1)
     columns = []
     for index, model in enumerate(record.evidence.models):

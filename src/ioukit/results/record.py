@@ -1,13 +1,14 @@
 """Everything that a result holds. `Result` is its public face; storage and display read this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ioukit.metrics.registry import Request, registry_of
-from ioukit.results.aggregation import case_groups
+from ioukit.results.aggregation import case_groups, cases_table, summary_table
 from ioukit.results.evidence import Evidence
+from ioukit.results.ranked import RankedScorer, no_cases, ranked_summary
 from ioukit.results.scoring import Scorer
 from ioukit.results.table import Table
 from ioukit.types.arrays import Array
@@ -20,6 +21,7 @@ class Headline:
 
     aggregation: str
     averages: tuple[str, ...] = ()
+    per_class: tuple[str, ...] = ()  # if given, other metrics are displayed only as averages
 
     def aggregation_of(self, request: Request) -> str:
         return self.aggregation if request.metric.pools else "case_mean"
@@ -42,6 +44,8 @@ class Record:
     sources: Mapping[str, list[str | None]] = field(default_factory=dict)  # files, by role and case
     side_files: tuple[str, ...] = ()  # inputs that belong to no case
     version: str = __version__
+    # Tables that are made when first asked for. Saving asks for all.
+    deferred: Mapping[str, Callable[[], Table]] = field(default_factory=dict)
 
     @property
     def requests(self) -> tuple[Request, ...]:
@@ -54,6 +58,20 @@ class Record:
     def groups(self) -> dict[str, Array]:
         return case_groups(self.meta, self.by)
 
-    def scorers(self) -> list[Scorer]:
+    def scorers(self) -> Sequence[Scorer | RankedScorer]:
+        return self._ranked_scorers() if self.evidence.rankings else self._term_scorers()
+
+    def summary(self) -> Table:
+        if self.evidence.rankings:
+            return ranked_summary(self._ranked_scorers(), self.settings, self.groups())
+        return summary_table(self._term_scorers(), self.groups())
+
+    def cases(self) -> Table:
+        return no_cases() if self.evidence.rankings else cases_table(self._term_scorers())
+
+    def _term_scorers(self) -> list[Scorer]:
         missed = self.settings.get("missed_distance", "diagonal")
         return [Scorer(self.evidence, request, missed) for request in self.requests]
+
+    def _ranked_scorers(self) -> list[RankedScorer]:
+        return [RankedScorer(self.evidence, request) for request in self.requests]

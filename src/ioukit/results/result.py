@@ -12,14 +12,13 @@ import numpy as np
 
 from ioukit.io.output import Writer, write_together
 from ioukit.results import storage
-from ioukit.results.aggregation import cases_table
 from ioukit.results.blocks import as_html, as_text
 from ioukit.results.display import blocks
 from ioukit.results.lookup import Query, flat_scores, look_up, only_model
 from ioukit.results.record import Record
 from ioukit.results.signature import signature
-from ioukit.results.table import Table
-from ioukit.types.arrays import Ints
+from ioukit.results.table import Coded, Table, codes, stored_columns
+from ioukit.types.arrays import Array, Ints
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
 
@@ -78,14 +77,16 @@ class Result:
 
     @property
     def table_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(["summary", "cases", *self._record.tables]))
+        return tuple(
+            dict.fromkeys(["summary", "cases", *self._record.deferred, *self._record.tables])
+        )
 
     def table(self, name: str) -> Table:
         """One of `table_names`."""
         record = self._record
-        if name == "cases" and name not in record.tables:  # It can reach millions of rows.
-            tables = {**record.tables, name: cases_table(record.scorers())}
-            self._record = record = replace(record, tables=tables)
+        makers = {"cases": record.cases, **record.deferred}  # These can reach millions of rows.
+        if name in makers and name not in record.tables:
+            self._record = record = replace(record, tables={**record.tables, name: makers[name]()})
         if name not in record.tables:
             raise OptionError(f"there is no table '{name}'. {suggestion(name, self.table_names)}")
         return record.tables[name]
@@ -117,13 +118,25 @@ class Result:
         """
         return {prefix + key: value for key, value in flat_scores(self._record).items()}
 
-    def confusion_matrix(self, model: str | None = None) -> tuple[Ints, Ints]:
-        """The labels, and the pixels of each reference class (rows) by predicted class."""
+    def confusion_matrix(self, model: str | None = None) -> tuple[Array, Ints]:
+        """The classes, and the pixels of each reference class (rows) by predicted class.
+
+        For detections it counts objects, and the classes are names that end with the background.
+        """
         rows = self.table("confusion").where(model=only_model(self._record, model))
-        labels = np.union1d(rows["reference"], rows["prediction"]).astype(np.int64)
+        sides = [stored_columns(rows)[side] for side in ("reference", "prediction")]
+        if isinstance(sides[0], Coded) and self.task == "detection":
+            labels = np.array(sides[0].values, object)
+            places = tuple(
+                codes(rows, side, sides[0].values) for side in ("reference", "prediction")
+            )
+        else:
+            labels = np.union1d(rows["reference"], rows["prediction"]).astype(np.int64)
+            places = tuple(
+                np.searchsorted(labels, rows[side]) for side in ("reference", "prediction")
+            )
         matrix = np.zeros((len(labels), len(labels)), np.int64)
-        places = tuple(np.searchsorted(labels, rows[side]) for side in ("reference", "prediction"))
-        matrix[places] = rows["pixels"]
+        np.add.at(matrix, places, rows[rows.columns[-1]])
         return labels, matrix
 
     def to_pandas(self, table: str = "summary") -> Any:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ioukit.measure.ranking import Ranking
 from ioukit.results.evidence import ClassInfo, Evidence
 from ioukit.results.record import Headline, Record
 from ioukit.results.table import Coded, Column, Table, stored_columns
@@ -38,7 +39,11 @@ def write_record(record: Record, file: BinaryIO) -> None:
     evidence = record.evidence
     header = {
         "format": FORMAT,
-        **{f.name: getattr(record, f.name) for f in fields(record) if f.name not in _STRUCTURED},
+        **{
+            f.name: getattr(record, f.name)
+            for f in fields(record)
+            if f.name not in (*_STRUCTURED, "deferred")
+        },
         "headline": asdict(record.headline),
         "evidence": {
             "models": evidence.models,
@@ -47,6 +52,10 @@ def write_record(record: Record, file: BinaryIO) -> None:
             "terms": {name: kept(array) for name, array in evidence.terms.items()},
             "scored": kept(evidence.scored),
             "averages": evidence.averages,
+            "rankings": [
+                {f.name: kept(getattr(ranking, f.name)) for f in fields(ranking)}
+                for ranking in evidence.rankings
+            ],
         },
         "tables": {
             name: {key: described(column) for key, column in stored_columns(table).items()}
@@ -119,7 +128,11 @@ def _record(header: dict[str, Any], arrays: Any) -> Record:
         header[name] = tuple(header[name])
     return Record(
         **header,
-        headline=Headline(headline["aggregation"], tuple(headline["averages"])),
+        headline=Headline(
+            headline["aggregation"],
+            tuple(headline["averages"]),
+            tuple(headline.get("per_class", ())),
+        ),
         evidence=Evidence(
             tuple(evidence["models"]),
             tuple(evidence["cases"]),
@@ -127,6 +140,10 @@ def _record(header: dict[str, Any], arrays: Any) -> Record:
             {name: arrays[key] for name, key in evidence["terms"].items()},
             arrays[evidence["scored"]],
             evidence["averages"],
+            tuple(
+                Ranking(**{name: arrays[key] for name, key in ranking.items()})
+                for ranking in evidence.get("rankings", ())
+            ),
         ),
         tables={
             name: Table({key: column(described) for key, described in columns.items()})

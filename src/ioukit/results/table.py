@@ -127,7 +127,7 @@ def codes(table: Table, column: str, values: Sequence[Any]) -> Array:
     """A column of texts as indices into `values`, without ever making the texts."""
     coded = table._column(column)
     assert isinstance(coded, Coded)
-    found: Array = np.array([values.index(value) for value in coded.values], np.uint8)[coded.codes]
+    found: Array = np.array([values.index(value) for value in coded.values], np.intp)[coded.codes]
     return found
 
 

@@ -1,8 +1,9 @@
 """Scoring batch by batch. Only each case's evidence is kept, so the cuts cannot matter."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -10,23 +11,26 @@ from ioukit.io.memory import is_array
 from ioukit.io.models import DEFAULT_MODEL
 from ioukit.results.result import Result
 from ioukit.tasks import parsers
-from ioukit.tasks.runner import Outcome, Run, Task, announced, build_result, measure_cases
+from ioukit.tasks.runner import CaseTask, Outcome, Run, build_result, measure_cases
+from ioukit.tasks.task import Task, announced
 from ioukit.types.case import Case, Dataset, InMemory
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import counted, dimensions, listed
 
+Entry = TypeVar("Entry")  # what is kept of a case
+
 _FREE_TO_DIFFER = ("threads", "quiet", "side_files")
 
 
-class Accumulator:
+class Accumulator(ABC, Generic[Entry]):
     """What the accumulators of all tasks share. They can be pickled."""
 
     def __init__(self, task: Task[Any]) -> None:
         self._task = task
-        self._outcomes: list[tuple[str | None, Outcome]] = []
+        self._entries: list[tuple[str | None, Entry]] = []
 
     def __len__(self) -> int:
-        return len(self._outcomes)
+        return len(self._entries)
 
     def merge(self, *others: Self) -> Self:
         """Take in the cases of accumulators with the same options, and return this one."""
@@ -42,7 +46,7 @@ class Accumulator:
             ]
             if differing:
                 raise OptionError(f"the accumulators differ in {listed(differing)}.")
-        self._outcomes += [entry for other in others for entry in other._outcomes]
+        self._entries += [entry for other in others for entry in other._entries]
         return self
 
     def compute(self) -> Result:
@@ -50,36 +54,60 @@ class Accumulator:
 
         A case that came twice under one id, as when a distributed sampler pads, counts once.
         """
-        if not self._outcomes:
+        if not self._entries:
             raise InputError("there are no cases yet. Call update first.")
-        if len({name is None for name, _ in self._outcomes}) > 1:
+        if len({name is None for name, _ in self._entries}) > 1:
             raise InputError(
                 "some batches came with ids and some without. Give ids to all or none."
             )
-        outcomes: dict[str, Outcome] = {}
-        for index, (name, outcome) in enumerate(self._outcomes):
-            earlier = outcomes.setdefault(str(index) if name is None else name, outcome)
-            if earlier is not outcome and not _same_evidence(earlier, outcome):
+        cases: dict[str, Entry] = {}
+        for index, (name, entry) in enumerate(self._entries):
+            earlier = cases.setdefault(str(index) if name is None else name, entry)
+            if earlier is not entry and not self._same(earlier, entry):
                 raise InputError(
                     f"two different cases have the id '{name}'. Give each case its own id, and "
                     "call reset between epochs."
                 )
-        result = build_result(self._task, Run((DEFAULT_MODEL,), outcomes))
-        return announced(result, self._task.options)
+        return announced(self._result(cases), self._task.options)
 
     def reset(self) -> None:
         """Forget all cases, and keep the options."""
-        self._outcomes = []
+        self._entries = []
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {counted(len(self), 'case')}>"
 
+    @abstractmethod
+    def _same(self, first: Entry, second: Entry) -> bool: ...
+
+    @abstractmethod
+    def _result(self, cases: dict[str, Entry]) -> Result: ...
+
+
+class CaseAccumulator(Accumulator[Outcome]):
+    """For tasks that measure each case as it comes."""
+
+    _task: CaseTask[Any]
+
+    def _same(self, first: Outcome, second: Outcome) -> bool:
+        a, b = first.measured[0], second.measured[0]
+        if a is None or b is None:
+            return a is b
+        return (
+            first.digest == second.digest
+            and list(a.keys) == list(b.keys)
+            and all(np.array_equal(a.terms[n], b.terms[n], equal_nan=True) for n in a.terms)
+        )
+
+    def _result(self, cases: dict[str, Outcome]) -> Result:
+        return build_result(self._task, Run((DEFAULT_MODEL,), cases))
+
     def _update(
-        self, task: Task[Any], batches: Mapping[str, Any], ids: Iterable[Any] | None
+        self, task: CaseTask[Any], batches: Mapping[str, Any], ids: Iterable[Any] | None
     ) -> None:
         """`batches` holds the reference, the prediction and then any further inputs."""
         split = {role: _cases(batch, role) for role, batch in batches.items() if batch is not None}
-        names = None if ids is None else [str(name) for name in _ids(ids)]
+        names = None if ids is None else batch_ids(ids)
         lengths = {role: len(cases) for role, cases in split.items()}
         lengths.update({} if names is None else {"ids": len(names)})
         if len(set(lengths.values())) > 1 or not {"reference", "prediction"} <= split.keys():
@@ -95,7 +123,7 @@ class Accumulator:
                 Case(str(index), given.pop("reference"), (given.pop("prediction"),), given)
             )
         outcomes = measure_cases(task, Dataset((DEFAULT_MODEL,), cases)).outcomes.values()
-        self._outcomes += [(names[k] if names else None, found) for k, found in enumerate(outcomes)]
+        self._entries += [(names[k] if names else None, found) for k, found in enumerate(outcomes)]
 
 
 def within_case(batch_axis: int | None) -> int | None:
@@ -105,9 +133,9 @@ def within_case(batch_axis: int | None) -> int | None:
     return batch_axis - 1 if batch_axis is not None and batch_axis > 0 else batch_axis
 
 
-def _ids(ids: Any) -> list[Any]:
+def batch_ids(ids: Any) -> list[str]:
     items = [ids] if isinstance(ids, str) else parsers.items(ids)
-    return [item.item() if hasattr(item, "item") else item for item in items]
+    return [str(item.item() if hasattr(item, "item") else item) for item in items]
 
 
 def _cases(batch: Any, role: str) -> list[Any]:
@@ -119,14 +147,3 @@ def _cases(batch: Any, role: str) -> list[Any]:
     if not isinstance(batch, Iterable) or isinstance(batch, str | Mapping):
         raise InputError(f"the {role} is a {type(batch).__name__}, not a batch of arrays.")
     return list(batch)
-
-
-def _same_evidence(first: Outcome, second: Outcome) -> bool:
-    a, b = first.measured[0], second.measured[0]
-    if a is None or b is None:
-        return a is b
-    return (
-        first.digest == second.digest
-        and list(a.keys) == list(b.keys)
-        and all(np.array_equal(a.terms[n], b.terms[n], equal_nan=True) for n in a.terms)
-    )

@@ -1,30 +1,22 @@
 """The one way through: gather cases, measure each, and reduce the evidence in a fixed order."""
 
 import math
-import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any
 
 from ioukit.io.dataset import Gathering, gather
 from ioukit.measure.parallel import in_order, usable_cores
-from ioukit.metrics.registry import Request, registry_of
-from ioukit.results.aggregation import summary_table
-from ioukit.results.evidence import Evidence, Key, Measured
-from ioukit.results.record import Headline, Record
+from ioukit.results.evidence import Key, Measured
 from ioukit.results.result import Result
 from ioukit.results.signature import fingerprint
 from ioukit.results.table import Table, stack
-from ioukit.tasks.options import Options
+from ioukit.tasks.task import Conclusion, Origin, OwnOptions, Progress, Task, assemble
 from ioukit.types.case import Case, Dataset
-from ioukit.types.errors import InputError, IoukitWarning
+from ioukit.types.errors import InputError
 from ioukit.types.notes import Note, summarise_notes
-
-OwnOptions = TypeVar("OwnOptions", bound=Options)
-Progress = Callable[[int, int | None], None]  # cases done, of how many
 
 _WORTH_A_THREAD = 1 << 19  # pixels
 
@@ -88,33 +80,8 @@ class Run:
         return next(iter(first))
 
 
-@dataclass(frozen=True, slots=True)
-class Conclusion:
-    evidence: Evidence
-    settings: Mapping[str, Any]
-    headline: Headline
-    tables: Mapping[str, Table] = field(default_factory=dict)
-    captions: Mapping[str, str] = field(default_factory=dict)  # of the tables to display
-    warnings: Sequence[str] = ()
-
-
-class Task(ABC, Generic[OwnOptions]):
-    """What differs between tasks. An instance serves one run, and can be pickled."""
-
-    name: ClassVar[str]
-    default_metrics: tuple[str, ...]
-
-    def __init__(self, options: OwnOptions) -> None:
-        self.options = options
-        registry_of(self.name).parse_all(options.metrics or ())  # Refuse a typo before any work.
-
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return self.options.metrics or self.default_metrics
-
-    @property
-    def requests(self) -> tuple[Request, ...]:
-        return _requests(self.name, self.metrics)
+class CaseTask(Task[OwnOptions]):
+    """A task whose cases are measured one by one."""
 
     def gather(self, reference: Any, prediction: Any) -> Dataset:
         return gather(reference, prediction, Gathering(self.options.missing))
@@ -130,24 +97,17 @@ class Task(ABC, Generic[OwnOptions]):
     @abstractmethod
     def conclude(self, run: Run) -> Conclusion: ...
 
-    def findings(self, record: Record) -> Iterator[str]:
-        """Sentences on what the scores hide."""
-        return iter(())
+    def evaluate(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
+        dataset, meta = self.gather(reference, prediction), self.options.meta
+        if meta and isinstance(dataset.cases, list):
+            meta.describe([case.name for case in dataset.cases])  # Fail before the work.
+        run = measure_cases(self, dataset, progress)
+        if isinstance(dataset.cases, list) and self.learned_to_read(run):
+            run = measure_cases(self, dataset, progress)
+        return build_result(self, run)
 
 
-def evaluate(
-    task: Task[Any], reference: Any, prediction: Any, progress: Progress | None = None
-) -> Result:
-    dataset = task.gather(reference, prediction)
-    if task.options.meta and isinstance(dataset.cases, list):
-        task.options.meta.describe([case.name for case in dataset.cases])  # Fail before the work.
-    run = measure_cases(task, dataset, progress)
-    if isinstance(dataset.cases, list) and task.learned_to_read(run):
-        run = measure_cases(task, dataset, progress)
-    return build_result(task, run)
-
-
-def measure_cases(task: Task[Any], dataset: Dataset, progress: Progress | None = None) -> Run:
+def measure_cases(task: CaseTask[Any], dataset: Dataset, progress: Progress | None = None) -> Run:
     threads = task.options.threads or usable_cores()
     total = len(dataset.cases) if isinstance(dataset.cases, list) else None
     # An iterator may refill one buffer, so it is never read ahead; its threads share each case.
@@ -156,7 +116,7 @@ def measure_cases(task: Task[Any], dataset: Dataset, progress: Progress | None =
 
     def measure(case: Case) -> tuple[str, Outcome]:
         outcome = task.measure(case, threads // at_once)
-        return case.name, replace(outcome, files=_files(case, dataset.models))
+        return case.name, replace(outcome, files=files_of(case, dataset.models))
 
     outcomes: dict[str, Outcome] = {}
     report = progress or (lambda done, total: None)
@@ -167,35 +127,16 @@ def measure_cases(task: Task[Any], dataset: Dataset, progress: Progress | None =
     return Run(dataset.models, outcomes, dataset.warnings)
 
 
-def build_result(task: Task[Any], run: Run) -> Result:
-    conclusion, options, outcomes = task.conclude(run), task.options, run.outcomes.values()
+def build_result(task: CaseTask[Any], run: Run) -> Result:
+    outcomes = run.outcomes.values()
     notes = summarise_notes(note for outcome in outcomes for note in outcome.notes)
     roles = dict.fromkeys(role for outcome in outcomes for role in outcome.files)
-    missing = None if options.missing == "error" else options.missing
-    record = Record(
-        task=task.name,
-        metrics=task.metrics,
-        settings={**conclusion.settings, "missing": missing},
-        headline=conclusion.headline,
-        evidence=conclusion.evidence,
-        fingerprint=fingerprint(outcome.digest for outcome in outcomes),
-        captions=conclusion.captions,
-        warnings=(*run.warnings, *notes, *conclusion.warnings),
-        meta=options.meta.describe(list(run.outcomes)) if options.meta else {},
-        by=options.group_columns(),
-        sources={role: [outcome.files.get(role) for outcome in outcomes] for role in roles},
-        side_files=options.side_files,
+    origin = Origin(
+        fingerprint(outcome.digest for outcome in outcomes),
+        (*run.warnings, *notes),
+        {role: [outcome.files.get(role) for outcome in outcomes] for role in roles},
     )
-    summary = summary_table(record.scorers(), record.groups())
-    record = replace(record, tables={"summary": summary, **conclusion.tables})
-    return Result(replace(record, findings=tuple(task.findings(record))))
-
-
-def announced(result: Result, options: Options) -> Result:
-    """Raise the result's warnings at the line that called the public function."""
-    for text in () if options.quiet else result.warnings:
-        warnings.warn(text, IoukitWarning, stacklevel=3)
-    return result
+    return assemble(task, task.conclude(run), origin)
 
 
 def _is_worth_a_thread(case: Case) -> bool:
@@ -206,12 +147,7 @@ def _is_worth_a_thread(case: Case) -> bool:
     return shape is None or math.prod(shape) >= _WORTH_A_THREAD
 
 
-@lru_cache(maxsize=64)
-def _requests(task: str, metrics: tuple[str, ...]) -> tuple[Request, ...]:
-    return registry_of(task).parse_all(metrics)
-
-
-def _files(case: Case, models: tuple[str, ...]) -> dict[str, str]:
+def files_of(case: Case, models: tuple[str, ...]) -> dict[str, str]:
     predictions = {f"model:{m}": source for m, source in zip(models, case.predictions, strict=True)}
     sources = {"reference": case.reference, **predictions, **case.companions}
     return {role: str(path.absolute()) for role, path in sources.items() if isinstance(path, Path)}

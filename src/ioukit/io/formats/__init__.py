@@ -1,6 +1,8 @@
 """One reader a format, found by the file's extension and imported only when needed."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ioukit.io.raster import FormatError, Raster
@@ -38,8 +40,16 @@ def read_raster(path: Path) -> Raster:
             f"{path} is in no format that ioukit reads. Save it as PNG, TIFF, NIfTI, NRRD or NPY."
         )
     reader = importlib.import_module(f"{__name__}.{module}")
-    try:
+    with refusing(path):
         raster: Raster = reader.read(path)
+    return raster
+
+
+@contextmanager
+def refusing(path: Path) -> Iterator[None]:
+    """Turns whatever a reader raises into one message."""
+    try:
+        yield
     except IoukitError:
         raise
     except FormatError as error:
@@ -53,4 +63,3 @@ def read_raster(path: Path) -> Raster:
             f"{path} cannot be read: it is truncated or damaged "
             f"({str(error).strip() or type(error).__name__}). Copy or save it again."
         ) from error
-    return raster

@@ -52,6 +52,24 @@ def read(path: Path) -> Raster:
         )
 
 
+def level_of(path: Path, downsample: int) -> Raster | None:
+    """The level of a pyramid that is so many times smaller. None for any other file."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return None
+    with _refusing_damage(), tifffile.TiffFile(path) as file:
+        levels = file.series[0].levels
+        if len(levels) == 1:
+            return None
+        for level in levels:
+            if round(levels[0].keyframe.imagewidth / level.keyframe.imagewidth) == downsample:
+                require_affordable(level.shape, level.dtype.itemsize)
+                coloured = level.axes.endswith("S")
+                return Raster(
+                    level.asarray(), channel_axis=-1 if coloured else None, picture=coloured
+                )
+    raise FormatError(f"is a pyramid with no level that is {downsample} times smaller.")
+
+
 def _first_image(file: tifffile.TiffFile) -> tuple[Array, str]:
     series = file.series
     if not series:

@@ -6,7 +6,7 @@ from ioukit.results.result import Result
 from ioukit.tasks.curve.options import CurveOptions
 from ioukit.tasks.curve.task import CurveTask
 from ioukit.tasks.options import taking
-from ioukit.tasks.runner import announced, evaluate
+from ioukit.tasks.task import announced
 
 TASK, OPTIONS = CurveTask, CurveOptions
 
@@ -24,4 +24,4 @@ def evaluate_curve(reference: Any, prediction: Any, **options: Any) -> Result:
     1.0
     """
     task = CurveTask(CurveOptions.parse(options))
-    return announced(evaluate(task, reference, prediction), task.options)
+    return announced(task.evaluate(reference, prediction), task.options)

@@ -19,7 +19,8 @@ from ioukit.results.table import Coded, Table, stack
 from ioukit.tasks.curve.options import CurveOptions
 from ioukit.tasks.curve.sides import CurveKey, Side, chosen, read_side, value_range
 from ioukit.tasks.reading import binary_mismatch
-from ioukit.tasks.runner import Conclusion, Outcome, Run, Task
+from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Bools
 from ioukit.types.case import Absent, Case, Dataset
 from ioukit.types.errors import InputError
@@ -33,7 +34,7 @@ _NOTHING = Signal(np.empty(0), np.empty(0))
 _CONTINUITY = ("gaps", "gap_rows", "longest", "extras", "extra_rows", "flagged")
 
 
-class CurveTask(Task[CurveOptions]):
+class CurveTask(CaseTask[CurveOptions]):
     name = "curve"
     default_metrics = ("mae", "rmse", "max_error", "coverage", "pearson_r")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from ioukit.results.result import Result
-from ioukit.tasks.accumulator import Accumulator
+from ioukit.tasks.accumulator import CaseAccumulator
 from ioukit.tasks.instance.options import InstanceOptions
 from ioukit.tasks.instance.task import InstanceTask
 from ioukit.tasks.options import taking
-from ioukit.tasks.runner import announced, evaluate
+from ioukit.tasks.task import announced
 from ioukit.types.errors import InputError, OptionError
 
 TASK, OPTIONS = InstanceTask, InstanceOptions
@@ -27,10 +27,10 @@ def evaluate_instance(reference: Any, prediction: Any, **options: Any) -> Result
     (1.0, 0.4)
     """
     task = InstanceTask(InstanceOptions.parse(options))
-    return announced(evaluate(task, reference, prediction), task.options)
+    return announced(task.evaluate(reference, prediction), task.options)
 
 
-class InstanceAccumulator(Accumulator):
+class InstanceAccumulator(CaseAccumulator):
     """Scores label images batch by batch, with the options of `evaluate_instance`.
 
     >>> scores = InstanceAccumulator(metrics="recall@0.5")

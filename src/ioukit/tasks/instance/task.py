@@ -19,7 +19,8 @@ from ioukit.tasks.instance.damage import damage_tables, threshold_findings
 from ioukit.tasks.instance.measuring import CaseMeasurer
 from ioukit.tasks.instance.options import InstanceOptions
 from ioukit.tasks.instance.overview import overview
-from ioukit.tasks.runner import Conclusion, Outcome, Run, Task
+from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.task import Conclusion
 from ioukit.types.case import Case, Dataset
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import counted, listed
@@ -28,7 +29,7 @@ _CTC_METRICS = ("seg", "det")
 _ALL_OR_NONE = "Give the same inputs for all."
 
 
-class InstanceTask(Task[InstanceOptions]):
+class InstanceTask(CaseTask[InstanceOptions]):
     name = "instance"
     default_metrics: tuple[str, ...] = (
         *("precision@0.5", "recall@0.5", "f1@0.5", "f1@0.75", "f1@0.9", "f1@0.5:0.95"),

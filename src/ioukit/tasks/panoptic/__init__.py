@@ -6,7 +6,7 @@ from ioukit.results.result import Result
 from ioukit.tasks.options import taking
 from ioukit.tasks.panoptic.options import PanopticOptions
 from ioukit.tasks.panoptic.task import PanopticTask
-from ioukit.tasks.runner import announced, evaluate
+from ioukit.tasks.task import announced
 
 TASK, OPTIONS = PanopticTask, PanopticOptions
 
@@ -24,4 +24,4 @@ def evaluate_panoptic(reference: Any, prediction: Any, **options: Any) -> Result
     0.5
     """
     task = PanopticTask(PanopticOptions.parse(options))
-    return announced(evaluate(task, reference, prediction), task.options)
+    return announced(task.evaluate(reference, prediction), task.options)

@@ -19,7 +19,8 @@ from ioukit.results.record import Headline
 from ioukit.results.signature import digest
 from ioukit.tasks.panoptic import sides
 from ioukit.tasks.panoptic.options import PanopticOptions
-from ioukit.tasks.runner import Conclusion, Outcome, Run, Task
+from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.task import Conclusion
 from ioukit.types.case import Absent, Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import LabelMap
@@ -27,7 +28,7 @@ from ioukit.types.notes import Note
 from ioukit.types.text import listed
 
 
-class PanopticTask(Task[PanopticOptions]):
+class PanopticTask(CaseTask[PanopticOptions]):
     name = "panoptic"
     default_metrics = ("pq", "sq", "rq")
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from ioukit.results.result import Result
-from ioukit.tasks.accumulator import Accumulator, within_case
+from ioukit.tasks.accumulator import CaseAccumulator, within_case
 from ioukit.tasks.options import taking
-from ioukit.tasks.runner import announced, evaluate
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.task import SemanticTask
+from ioukit.tasks.task import announced
 from ioukit.types.errors import OptionError
 
 TASK, OPTIONS = SemanticTask, SemanticOptions
@@ -28,10 +28,10 @@ def evaluate_semantic(reference: Any, prediction: Any, **options: Any) -> Result
     0.5
     """
     task = SemanticTask(SemanticOptions.parse(options))
-    return announced(evaluate(task, reference, prediction), task.options)
+    return announced(task.evaluate(reference, prediction), task.options)
 
 
-class SemanticAccumulator(Accumulator):
+class SemanticAccumulator(CaseAccumulator):
     """Scores class maps batch by batch, with the options of `evaluate_semantic`.
 
     >>> scores = SemanticAccumulator(metrics="dice")

@@ -18,7 +18,7 @@ from ioukit.metrics.surface import METRICS as SURFACE_METRICS
 from ioukit.results.evidence import Evidence, collect
 from ioukit.results.record import Headline, Record
 from ioukit.results.table import Table, stack
-from ioukit.tasks.runner import Conclusion, Outcome, Run, Task
+from ioukit.tasks.runner import CaseTask, Outcome, Run
 from ioukit.tasks.semantic.classes import averages_of, classes_of
 from ioukit.tasks.semantic.counts import NO_CLASS
 from ioukit.tasks.semantic.findings import findings
@@ -26,12 +26,13 @@ from ioukit.tasks.semantic.measuring import REFERENCE_SIDE, CaseMeasurer
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.profile import profile_table
 from ioukit.tasks.semantic.slips import likely_slips
+from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Floats
 from ioukit.types.case import Case, Dataset
 from ioukit.types.errors import InputError, OptionError
 
 
-class SemanticTask(Task[SemanticOptions]):
+class SemanticTask(CaseTask[SemanticOptions]):
     name = "semantic"
     default_metrics: tuple[str, ...] = ("iou", "dice", "precision", "recall")
 

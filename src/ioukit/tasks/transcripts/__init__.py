@@ -4,7 +4,7 @@ from typing import Any
 
 from ioukit.results.result import Result
 from ioukit.tasks.options import taking
-from ioukit.tasks.runner import announced, evaluate
+from ioukit.tasks.task import announced
 from ioukit.tasks.transcripts.options import TranscriptOptions
 from ioukit.tasks.transcripts.task import TranscriptTask
 
@@ -24,4 +24,4 @@ def evaluate_transcripts(reference: Any, prediction: Any, **options: Any) -> Res
     (2.0, 1.0)
     """
     task = TranscriptTask(TranscriptOptions.parse(options))
-    return announced(evaluate(task, reference, prediction), task.options)
+    return announced(task.evaluate(reference, prediction), task.options)

@@ -16,7 +16,8 @@ from ioukit.results.evidence import NO_CLASSES, collect
 from ioukit.results.record import Headline, Record
 from ioukit.results.signature import digest
 from ioukit.results.table import Table, stack
-from ioukit.tasks.runner import Conclusion, Outcome, Run, Task
+from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.task import Conclusion
 from ioukit.tasks.transcripts.cells import Scene
 from ioukit.tasks.transcripts.counting import Census, ModelTally, count_molecules
 from ioukit.tasks.transcripts.options import TranscriptOptions
@@ -31,7 +32,7 @@ _ENOUGH_MOLECULES = 50  # for a gene's or a table's statistics to mean something
 _UNITS = "The units are probably wrong: check --pixel-size, --origin or --affine."
 
 
-class TranscriptTask(Task[TranscriptOptions]):
+class TranscriptTask(CaseTask[TranscriptOptions]):
     name = "transcripts"
     default_metrics = (*FATES, "same_cell_rate", "profile_similarity")
 

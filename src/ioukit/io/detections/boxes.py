@@ -1,0 +1,71 @@
+"""The ways to write a box, and the one that is kept: a corner and a size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ioukit.io.detections.outlines import quad_outlines
+from ioukit.types.arrays import Bools, Floats
+from ioukit.types.detections import Detections
+
+BOX_FORMATS = ("xyxy", "xywh", "cxcywh")
+
+_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+
+
+def with_coordinates(side: Detections, box_format: str, present: Bools | bool = True) -> Detections:
+    """Understand the `box` column as it was given. Five numbers or eight make a rotated box."""
+    given = side["box"]
+    if not np.isfinite(given.sum()):
+        unsound = present & ~np.isfinite(given).all(axis=1)
+        side.refuse_any(unsound, "the box [{box}] holds NaN or infinity. Did training diverge?")
+    if given.shape[1] in (4, 6):
+        boxes = corner_and_size(given, box_format)
+        _require_positive(side, boxes[:, given.shape[1] // 2 :], box_format)
+        return side.with_columns(box=boxes)
+    if given.shape[1] == 5:
+        _require_positive(side, given[:, 2:4], "cxcywh")
+    columns = {name: column for name, column in side.columns.items() if name != "box"}
+    corners = given if given.shape[1] == 8 else rotated_corners(given)
+    return replace(side, columns=columns, outlines=quad_outlines(corners))
+
+
+def _require_positive(side: Detections, sizes: Floats, box_format: str) -> None:
+    if not any((column < 0).any() for column in sizes.T):
+        return
+    advice = "Were its corners swapped?"
+    if box_format == "xyxy" and side.format in ("txt", "arrays"):
+        advice = "It was read as two corners; for a corner and a size, use --box-format xywh."
+    fault = f"the box [{{box}}] has a negative width or height. {advice}"
+    side.refuse_any((sizes < 0).any(axis=1), fault)
+
+
+def corner_and_size(boxes: Floats, box_format: str) -> Floats:
+    """From rows of four or six numbers."""
+    first, second = np.split(boxes, 2, axis=-1)
+    if box_format == "xyxy":
+        return np.concatenate([first, second - first], axis=-1)
+    return (
+        np.concatenate([first - second / 2, second], axis=-1) if box_format == "cxcywh" else boxes
+    )
+
+
+def rotated_corners(boxes: Floats) -> Floats:
+    """Rows of four x, y pairs, from a centre, a size and degrees counter-clockwise on the image."""
+    angle = np.deg2rad(boxes[:, 4:5])
+    along, across = (_SIGNS[:, k] * boxes[:, 2 + k : 3 + k] / 2 for k in (0, 1))
+    x = boxes[:, 0:1] + along * np.cos(angle) + across * np.sin(angle)
+    y = boxes[:, 1:2] - along * np.sin(angle) + across * np.cos(angle)
+    return np.stack([x, y], axis=-1).reshape(-1, 8)
+
+
+def upright_corners(boxes: Floats) -> Floats:
+    """The same from a corner and a size."""
+    corners: Floats = boxes[:, None, :2] + (_SIGNS > 0) * boxes[:, None, 2:]
+    return corners.reshape(-1, 8)
+
+
+def extents(keypoints: Floats) -> Floats:
+    """The boxes around rows of x, y and visibility."""
+    x, y = keypoints[:, 0::3], keypoints[:, 1::3]
+    return np.column_stack([x.min(axis=1), y.min(axis=1), np.ptp(x, axis=1), np.ptp(y, axis=1)])

@@ -1,0 +1,153 @@
+"""COCO and LVIS: a whole data set, or a list of results."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ioukit._core import coco
+from ioukit.io.detections.boxes import with_coordinates
+from ioukit.io.detections.json_document import read_document
+from ioukit.io.detections.records import Records
+from ioukit.types.arrays import Array
+from ioukit.types.detections import Category, Detections, Image
+from ioukit.types.errors import InputError
+from ioukit.types.text import listed
+
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
+_RENAMED = {"iscrowd": "crowd"}
+
+
+def read_coco(path: Path, threads: int = 1) -> Detections:
+    document = read_document(path, threads)
+    return _detections(str(path), document.header, document.records)
+
+
+def coco_in_memory(given: Any, source: str) -> Detections:
+    """A data set as a dictionary, or a list of results."""
+    header = given if isinstance(given, Mapping) else None
+    try:
+        records = Records.from_dictionaries(given["annotations"] if header else given)
+    except coco.FaultError as fault:
+        raise InputError(f"{source}, record {fault.args[1] + 1}, {fault.args[0]}.") from fault
+    except (TypeError, AttributeError) as error:
+        raise InputError(f"{source} must hold COCO's records, each a dictionary.") from error
+    return _detections(source, header, records)
+
+
+def plain_id(value: Any) -> int | str:
+    """`1`, `1.0` and `"1"` are one id."""
+    if type(value) is int:
+        return value
+    text = str(value).removesuffix(".0") if not isinstance(value, str) else value
+    return int(text) if _WHOLE.fullmatch(text) else text
+
+
+def _detections(source: str, header: Mapping[str, Any] | None, found: Records | None) -> Detections:
+    if found is None:
+        keys = listed([repr(key) for key in header or ()]) or "nothing"
+        raise InputError(
+            f"{source} has no 'annotations', only {keys}. COCO's results are a list of records, "
+            "and its data sets have images, annotations and categories."
+        )
+    try:
+        images = _images((header or {}).get("images") or (), source)
+        categories = _categories((header or {}).get("categories") or (), source)
+    except (TypeError, KeyError, ValueError, AttributeError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{source}: each of its images and categories must be an object with an id, and "
+            f"sizes must be numbers ({type(error).__name__}: {error})."
+        ) from error
+    lists = {"lists_images": bool(images), "lists_categories": bool(categories)}
+    warnings = _take_in_unlisted(found, images, categories, source)
+    columns = {
+        "image": _indices(found, "image_id", images, source),
+        "category": _indices(found, "category_id", categories, source),
+        **{_RENAMED.get(key, key): column for key, column in found.numbers.items()},
+    }
+    side = Detections(
+        source, "coco", [*images.values()], [*categories.values()], columns, found.outlines
+    )
+    return _with_lists(replace(side, warnings=warnings, **lists), found)  # type: ignore[arg-type]
+
+
+def _images(entries: Any, source: str) -> dict[int | str, Image]:
+    images: dict[int | str, Image] = {}
+    for entry in entries:
+        key, get = plain_id(entry["id"]), entry.get
+        file, absent = get("file_name") or get("coco_url"), get("neg_category_ids")
+        sized = get("height") and get("width")
+        image = Image(
+            str(key),
+            str(file) if file else None,
+            (float(entry["height"]), float(entry["width"])) if sized else None,
+            None,
+            None if absent is None else tuple(absent),
+            tuple(get("not_exhaustive_category_ids") or ()),
+        )
+        if images.setdefault(key, image) != image:
+            raise InputError(f"{source} has two different images with the id {key}. Renumber them.")
+    return {key: images[key] for key in sorted(images, key=_numbers_first)}
+
+
+def _categories(entries: Any, source: str) -> dict[int | str, Category]:
+    categories: dict[int | str, Category] = {}
+    for entry in entries:
+        key, name = plain_id(entry["id"]), entry.get("name")
+        category = _category(key, None if name is None else str(name), entry.get("frequency"))
+        if categories.setdefault(key, category) != category:
+            raise InputError(f"{source} has two different categories with the id {key}.")
+    return {key: categories[key] for key in sorted(categories, key=_numbers_first)}
+
+
+def _category(key: int | str, name: str | None = None, frequency: Any = None) -> Category:
+    if isinstance(key, str):
+        return Category(None, name or key)
+    return Category(key, name or None, frequency if frequency in ("r", "c", "f") else None)
+
+
+def _numbers_first(key: int | str) -> tuple[bool, int | str]:
+    return isinstance(key, str), key
+
+
+def _take_in_unlisted(
+    found: Records, images: dict[Any, Image], categories: dict[Any, Category], source: str
+) -> tuple[str, ...]:
+    """Results list nothing. A data set that omits what its annotations use is inconsistent."""
+    warnings = []
+    for key, known, noun in (
+        ("image_id", images, "images"),
+        ("category_id", categories, "categories"),
+    ):
+        unlisted = sorted(
+            set(map(plain_id, found.ids[key].values)) - known.keys(), key=_numbers_first
+        )
+        if unlisted and known:
+            warnings.append(
+                f"{source} has annotations with the {key} {listed(unlisted)}, which its {noun} do "
+                "not list. They count here; pycocotools drops them."
+            )
+        known.update({k: Image(str(k)) if known is images else _category(k) for k in unlisted})  # type: ignore[misc]
+    return tuple(warnings)
+
+
+def _indices(found: Records, key: str, known: Mapping[int | str, Any], source: str) -> Array:
+    ids, position = found.ids[key], {name: index for index, name in enumerate(known)}
+    if found.count and ids.codes.min() < 0:
+        raise InputError(f"{source}, record {ids.codes.argmin() + 1}, has no {key}.")
+    return ids.indices({value: position[plain_id(value)] for value in ids.values})
+
+
+def _with_lists(side: Detections, found: Records) -> Detections:
+    if (points := found.lists.get("keypoints")) and points.lengths.any():
+        side = side.with_columns(keypoints=points.as_rows(int(points.lengths.max())))
+    boxes = found.lists.get("bbox")
+    if boxes is None or not boxes.lengths.any():
+        return side
+    width = int(boxes.lengths[(boxes.lengths > 0).argmax()])
+    odd = (boxes.lengths > 0) & ((boxes.lengths != width) | (width not in (4, 5, 6)))
+    side.refuse_any(odd, "a bbox has 4 numbers; or, in the whole file, 5 (rotated) or 6 (3-D).")
+    return with_coordinates(side.with_columns(box=boxes.as_rows(width)), "xywh", boxes.lengths > 0)

@@ -1,0 +1,129 @@
+"""Boxes in a table, with a row for each: CSV, a data frame, or columns of arrays."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ioukit.io.detections.boxes import with_coordinates
+from ioukit.io.detections.coco import plain_id
+from ioukit.io.detections.collector import category_of, category_order
+from ioukit.io.detections.pictures import without_picture_extension
+from ioukit.io.detections.records import coded
+from ioukit.io.named_columns import NamedColumns
+from ioukit.types.arrays import Array, Floats
+from ioukit.types.detections import Category, Detections, Image
+from ioukit.types.errors import InputError
+from ioukit.types.text import natural_order
+
+IMAGE = (
+    "imageid imageids image images imagename imagefile imagepath filename file filepath path img "
+    "imgname seriesuid scan scanid slide case caseid frame"
+)
+SCORE = "score scores confidence conf probability prob confidencescore"
+_CLASS = (
+    "classname labelname categoryname class label labels category name classid categoryid labelid "
+    "cls"
+)
+_OTHERS = {
+    "score": SCORE,
+    "crowd": "iscrowd crowd isgroupof",
+    "difficult": "difficult",
+    "area": "area",
+    "ignore": "ignore",
+}
+_SIZES = ("w width boxwidth bboxwidth bboxw", "h height boxheight bboxheight bboxh", "d depth")
+_LOW = ("xmin x1 left xtl minx", "ymin y1 top ytl miny", "zmin z1 minz")
+_HIGH = ("xmax x2 right xbr maxx", "ymax y2 bottom ybr maxy", "zmax z2 maxz")
+_CENTRE = tuple(f"c{a} {a}c {a}center {a}centre center{a} centre{a}" for a in "xyz")
+_PLAIN = tuple(f"{a} bbox{a} box{a}" for a in "xyz")
+_LAYOUTS = (
+    ("xyxy", _LOW, _HIGH),
+    ("cxcywh", _CENTRE, _SIZES),
+    ("xywh", _LOW, _SIZES),
+    (None, _PLAIN, _SIZES),  # A corner, unless --box-format says otherwise.
+)
+_CORNERS = tuple(f"{axis}{number}" for number in "1234" for axis in "xy")
+UNNAMED_CLASS = Category(None, "object")
+
+
+def read_table(table: NamedColumns, box_format: str | None) -> Detections:
+    image_column, class_column = table.find(IMAGE), table.find(_CLASS)
+    if image_column is None:
+        raise InputError(f"{table.source} needs a column 'image', but has {table.header}.")
+    images, image = _images(table, image_column)
+    given, layout = _coordinates(table, box_format)
+    columns = {"image": image, "place": table.places, "box": given}
+    columns |= {key: table.numbers(n) for key, words in _OTHERS.items() if (n := table.find(words))}
+    columns["category"] = np.arange(len(table))
+    side = Detections(table.source, "csv", images, (), columns, unit=table.unit)
+    names = table.values(class_column) if class_column else np.full(len(table), UNNAMED_CLASS.name)
+    blank = np.isnan(given).all(axis=1)
+    if blank.any():  # A row with an image alone says that it has no objects.
+        side = side.take(np.flatnonzero(~blank | np.isfinite(side.numbers("score"))))
+    side.refuse_any(side["image"] < 0, f"its '{image_column}' is empty.")
+    side = with_categories(side, names[side["category"]])
+    shares = (
+        table.unit == "line" and given.shape[1] == 4 and 0 < np.abs(side["box"]).max(initial=0) <= 1
+    )
+    return replace(with_coordinates(side, layout), normalised=bool(shares))
+
+
+def with_categories(side: Detections, names: Array) -> Detections:
+    if names.dtype.kind in "biuf":
+        values, codes = np.unique(names.astype(np.float64), return_inverse=True)
+    else:
+        codes, values = coded(map(str, names.tolist()))  # type: ignore[assignment]
+    given = [category_of(value) for value in values]
+    blank = np.array([category.name in ("", "nan", "None") for category in given], bool)
+    side.refuse_any(blank[codes], "it has no class.")
+    categories = sorted(set(given), key=category_order)
+    position = {category: index for index, category in enumerate(categories)}
+    category = np.array([position[category] for category in given], np.int32)[codes]
+    return replace(side.with_columns(category=category), categories=categories)
+
+
+def image_names(table: NamedColumns, column: str) -> tuple[list[str], Array]:
+    """The distinct names in natural order, and each row's index among them, or -1 if blank."""
+    ids = coded(table.values(column).tolist())
+    name_of = {value: without_picture_extension(str(plain_id(value))) for value in ids.values}
+    names = sorted(set(name_of.values()) - {""}, key=natural_order)
+    position = {name: index for index, name in enumerate(names)}
+    return names, ids.indices({value: position.get(name, -1) for value, name in name_of.items()})
+
+
+def _images(table: NamedColumns, column: str) -> tuple[list[Image], Array]:
+    names, image = image_names(table, column)
+    sizes = table.find_all(("imageheight imgheight", "imagewidth imgwidth"))
+    if not sizes and table.find_all(_HIGH[:2]):  # Beside corners, these are the image's.
+        sizes = table.find_all(("height", "width"))
+    known = np.full((len(names) + 1, 2), np.nan)
+    if sizes:
+        known[image] = np.column_stack([table.numbers(name) for name in sizes])
+    rows = zip(names, known.tolist(), strict=False)
+    return [Image(name, None, (h, w) if h > 0 and w > 0 else None) for name, (h, w) in rows], image
+
+
+def _coordinates(table: NamedColumns, box_format: str | None) -> tuple[Floats, str]:
+    def stacked(names: list[str]) -> Floats:
+        return np.column_stack([table.numbers(name) for name in names])
+
+    whole = table.find("boxes box bbox bboxes")
+    if whole and table.values(whole).shape[1:] in ((4,), (5,), (6,)):
+        boxes = table.numbers(whole)
+        default = "xywh" if whole.lower() == "bbox" else "xyxy"  # as in COCO, and in torchvision
+        return boxes, box_format or default
+    if names := table.find_all(_CORNERS):
+        return stacked(names), "xyxy"
+    angle = table.find("angle rotation")
+    for layout, first, second in _LAYOUTS:
+        names = table.find_all(first + second) or table.find_all(first[:2] + second[:2])
+        if names and angle and len(names) == 4 and layout in ("cxcywh", None):
+            return stacked([*names, angle]), "cxcywh"
+        if names:
+            return stacked(names), layout or ("cxcywh" if box_format == "cxcywh" else "xywh")
+    if len(table) == 0:
+        return np.zeros((0, 4)), "xyxy"
+    raise InputError(
+        f"{table.source} has the columns {table.header}. A box needs xmin, ymin, xmax and ymax; "
+        "or x, y, width and height; or cx, cy, width and height."
+    )

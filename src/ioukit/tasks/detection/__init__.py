@@ -1,0 +1,93 @@
+"""Scored boxes, masks and keypoints: average precision, and where it is lost."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ioukit.io.detections import per_image
+from ioukit.results.result import Result
+from ioukit.tasks.accumulator import Accumulator, batch_ids
+from ioukit.tasks.detection.options import DetectionOptions
+from ioukit.tasks.detection.task import DetectionTask
+from ioukit.tasks.options import taking
+from ioukit.tasks.task import announced
+from ioukit.types.errors import InputError
+from ioukit.types.text import natural_order
+
+TASK, OPTIONS = DetectionTask, DetectionOptions
+_Pair = tuple[per_image.Packed, per_image.Packed]
+
+
+@taking(DetectionOptions)
+def evaluate_detection(reference: Any, prediction: Any, **options: Any) -> Result:
+    """Average precision and recall by the rules of COCO, LVIS or Pascal VOC.
+
+    A side is a file or a folder; a list with torchvision's dictionary for each image; columns of
+    arrays with an `image_id`, as a dictionary or a data frame; or COCO's own dictionaries. Several
+    models are a dictionary of such predictions.
+
+    >>> reference = [{"boxes": [[0, 0, 10, 10]], "labels": [1]}]
+    >>> prediction = [{"boxes": [[0, 0, 10, 8]], "labels": [1], "scores": [0.9]}]
+    >>> result = evaluate_detection(reference, prediction)
+    >>> round(result.value("ap"), 3), round(result.value("ap@0.5"), 3)
+    (0.7, 1.0)
+    """
+    task = DetectionTask(DetectionOptions.parse(options))
+    return announced(task.evaluate(reference, prediction), task.options)
+
+
+class DetectionAccumulator(Accumulator[_Pair]):
+    """Scores detections batch by batch. It keeps boxes and scores, and masks as runs.
+
+    >>> accumulator = DetectionAccumulator(metrics="ar@0.5")
+    >>> reference = {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10]], "labels": [1, 1]}
+    >>> prediction = {"boxes": [[0, 0, 10, 8]], "labels": [1], "scores": [0.9]}
+    >>> accumulator.update([reference], [prediction])
+    >>> accumulator.compute().value("ar@0.5")
+    0.5
+    """
+
+    @taking(DetectionOptions)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(DetectionTask(DetectionOptions.parse(options)))
+
+    def update(self, reference: Any, prediction: Any, ids: Iterable[Any] | None = None) -> None:
+        """Add a batch: on each side, a list with torchvision's dictionary for each image.
+
+        `ids` name the images; by default the references' `image_id` does, if they have one.
+        """
+        sides = [
+            [side] if isinstance(side, Mapping) else list(side) for side in (reference, prediction)
+        ]
+        lengths = [len(side) for side in sides] + (
+            [] if ids is None else [len(ids := batch_ids(ids))]
+        )
+        if len(set(lengths)) > 1:
+            raise InputError(
+                f"reference, prediction and ids need equally many images, not {lengths}."
+            )
+        pairs = [
+            (
+                per_image.pack(truth, f"the reference of image {index}"),
+                per_image.pack(found, f"the prediction of image {index}"),
+            )
+            for index, (truth, found) in enumerate(zip(*sides, strict=True), start=len(self))
+        ]
+        names = map(per_image.own_id, sides[0]) if ids is None else ids
+        self._entries += zip(names, pairs, strict=True)
+
+    def _same(self, first: _Pair, second: _Pair) -> bool:
+        return all(
+            a.keys() == b.keys() and all(np.array_equal(a[key], b[key]) for key in a)
+            for a, b in zip(first, second, strict=True)
+        )
+
+    def _result(self, cases: dict[str, _Pair]) -> Result:
+        # Ties in score go by the images' order, which must not hang on how ranks were merged.
+        names, box_format = sorted(cases, key=natural_order), self._task.options.box_format
+        reference, prediction = (
+            per_image.read_packed(names, [cases[name][side] for name in names], role, box_format)
+            for side, role in enumerate(("the reference", "the prediction"))
+        )
+        return self._task.evaluate(reference, prediction)

@@ -1,0 +1,153 @@
+"""Why each false detection is false, and what each kind of error costs (after TIDE, Bolya 2020)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ioukit.measure.contest import Contest, Members, best_first, rows_where
+from ioukit.measure.detection import Matching
+from ioukit.measure.ranking import FALSE, IGNORED, TRUE, Ranking
+from ioukit.tasks.detection.protocol import Protocol
+from ioukit.types.arrays import Array, Bools, Floats
+from ioukit.types.detections import Detections
+
+KINDS = ("hit", "ignored", "class", "location", "both", "duplicate", "background", "missed")
+HIT, EXCUSED, CLASS, LOCATION, BOTH, DUPLICATE, BACKGROUND, MISSED = range(len(KINDS))
+_NEAR = 0.1  # Below this IoU with every object, a detection lies on the background.
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """One model at one IoU. Arrays go by the rows of the files, and are made on first use."""
+
+    protocol: Protocol
+    truth: Detections
+    found: Detections
+    matching: Matching
+    scored: Bools  # by image
+    threads: int
+
+    @cached_property
+    def verdicts(self) -> Array:
+        """What the protocol left out is ignored."""
+        ranking, verdicts = self.matching.ranking, np.full(len(self.found), IGNORED, np.uint8)
+        verdicts[self.matching.rows] = ranking.verdicts_at(ranking.step_of(self.protocol.match_iou))
+        return verdicts
+
+    @cached_property
+    def counted(self) -> Bools:
+        """The reference objects that are to be found."""
+        side, counted = self.protocol.reference_side(self.truth), np.zeros(len(self.truth), bool)
+        counted[side.rows] = True
+        return counted & ~side.excused & self.scored[side.images]
+
+    @cached_property
+    def confident(self) -> Bools:
+        return self.found.numbers("score") >= self.protocol.options.score
+
+    @cached_property
+    def matches(self) -> tuple[Array, Floats]:
+        """For each detection, the object that it took (or -1) and their IoU."""
+        contest, ranking = self.matching.contest, self.matching.ranking
+        least = ranking.thresholds[ranking.step_of(self.protocol.match_iou)]
+        taken = np.full(len(self.found), -1, np.int32)
+        crowds = self.truth.flags("crowd")
+        taken[contest.contenders()] = contest.match(
+            [least], ~self.counted, crowds, self.protocol.is_voc
+        )[0]
+        return contest[taken[contest.detections] == contest.references].best(len(taken))
+
+    @cached_property
+    def finders(self) -> Array:
+        """For each reference object, the detection that hit it, or -1."""
+        finders, hits = np.full(len(self.truth), -1, np.int32), rows_where(self.verdicts == TRUE)
+        finders[self.matches[0][hits]] = hits
+        return finders
+
+    @cached_property
+    def found_confidently(self) -> Bools:
+        return np.append(self.confident, False)[self.finders]
+
+    @cached_property
+    def near(self) -> Contest:
+        """False detections, best first, with the objects of any class that they touch."""
+        false = best_first(rows_where(self.verdicts == FALSE), self.found.numbers("score"))
+        return Contest.between(
+            self.protocol.shapes(self.truth, self.found),
+            Members.of_images(rows_where(self.counted), self.truth["image"]),
+            Members.of_images(false, self.found["image"]),
+            np.zeros(len(self.truth), bool),
+            min(_NEAR, self.protocol.match_iou / 2),
+            self.threads,
+        )
+
+    @cached_property
+    def kinds(self) -> tuple[Array, Array, Floats]:
+        """For each detection its kind, the object that explains it (or -1), and their IoU."""
+        near, least = self.near, self.protocol.match_iou
+        alike = self.found["category"][near.detections] == self.truth["category"][near.references]
+        own, other = (near[pairs].best(len(self.found)) for pairs in (alike, ~alike))
+        tests = {
+            HIT: (self.verdicts == TRUE, self.matches),
+            EXCUSED: (self.verdicts == IGNORED, self.matches),
+            LOCATION: ((own[0] >= 0) & (own[1] < least), own),
+            CLASS: (other[1] >= least, other),
+            DUPLICATE: (own[0] >= 0, own),
+            BOTH: (other[0] >= 0, other),
+        }
+        holds = [test for test, _ in tests.values()]
+        return (
+            np.select(holds, list(tests), BACKGROUND).astype(np.uint8),
+            np.select(holds, [pair[0] for _, pair in tests.values()], -1),
+            np.select(holds, [pair[1] for _, pair in tests.values()], 0.0),
+        )
+
+    @cached_property
+    def missed(self) -> Bools:
+        """Unfound objects that no detection of the wrong class or place accounts for."""
+        kinds, objects, _ = self.kinds
+        missed: Bools = self.counted & (self.finders < 0)
+        missed[objects[(kinds == CLASS) | (kinds == LOCATION)]] = False
+        return missed
+
+    def mended(self, kind: int | None) -> Ranking:
+        """The ranking if there were no errors of one kind."""
+        kinds, objects, _ = self.kinds
+        scores, classes = self.found.numbers("score"), self.found["category"].copy()
+        verdicts = np.where(kinds == kind, IGNORED, self.verdicts)
+        if kind in (CLASS, LOCATION):  # The best attempt at an unfound object becomes a hit.
+            attempts = (
+                best_first(rows_where((kinds == kind) & (self.finders[objects] < 0)), scores)
+                if len(self.truth)
+                else rows_where(kinds < 0)
+            )
+            best = attempts[np.unique(objects[attempts], return_index=True)[1]]
+            verdicts[best], classes[best] = TRUE, self.truth["category"][objects[best]]
+        rows = verdicts != IGNORED
+        counted = self.counted & ~self.missed if kind == MISSED else self.counted
+        return Ranking.plain(
+            (self.found["image"][rows], classes[rows], scores[rows], verdicts[rows]),
+            (self.truth["image"][counted], self.truth["category"][counted]),
+            len(self.truth.categories),
+        )
+
+    def confusions(self) -> tuple[Array, Array]:
+        """Pairs of a reference's and a predicted class at the chosen score; -1 is the background.
+
+        What the right class leaves unfound may be taken by a detection of another.
+        """
+        left = self.counted & ~self.found_confidently
+        contest = self.near[self.confident[self.near.detections] & left[self.near.references]]
+        taken, nothing = np.full(len(self.found), -1, np.int32), np.zeros(len(left), bool)
+        classes = (
+            self.truth["category"][contest.references],
+            self.found["category"][contest.detections],
+        )
+        contest = contest[classes[0] != classes[1]]
+        taken[contest.contenders()] = contest.match([self.protocol.match_iou], nothing, nothing)[0]
+        left[taken[taken >= 0]] = False
+        rows = self.confident & (self.verdicts != IGNORED)
+        objects = np.where(self.verdicts == TRUE, self.matches[0], taken)[rows]
+        wanted = np.append(self.truth["category"], -1)[np.append(objects, rows_where(left))]
+        return wanted, np.append(self.found["category"][rows], np.full(left.sum(), -1))

@@ -1,0 +1,130 @@
+"""The options of scored detections."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ioukit.io.detections.boxes import BOX_FORMATS
+from ioukit.io.detections.formats import FORMATS, SideReading
+from ioukit.io.detections.shapes import SHAPES
+from ioukit.io.detections.sides import Joining
+from ioukit.io.sources import existing
+from ioukit.measure.parallel import usable_cores
+from ioukit.measure.ranking import ALL_SIZES
+from ioukit.metrics.detection import FREQUENCIES
+from ioukit.metrics.registry import steps_of
+from ioukit.tasks import options as shared
+from ioukit.tasks import parsers
+from ioukit.tasks.options import Options, option, switch
+from ioukit.types.errors import OptionError
+
+PROTOCOLS = ("coco", "lvis", "voc07", "voc12")
+
+
+def _thresholds(given: Any) -> tuple[float, ...]:
+    steps = [
+        steps_of(item, True) if isinstance(item, str) else [item] for item in parsers.items(given)
+    ]
+    if not steps or not all(steps):
+        raise ValueError("give IoUs such as 0.7, or a range in steps of 0.05 such as 0.1:0.5.")
+    return tuple(sorted({parsers.share(step) for found in steps for step in found}))
+
+
+def _area_range(given: Any) -> tuple[float, float]:
+    low, high = given.partition(":")[::2] if isinstance(given, str) else given
+    limits = parsers.not_negative(low or 0), float(math.inf if high in ("", None) else high)
+    if not limits[0] < limits[1] or (isinstance(given, str) and ":" not in given):
+        raise ValueError(f"{given!r} is not a least and a greatest area, such as 0:256.")
+    return limits
+
+
+def _folder(given: Any) -> Path:
+    if not existing(given).is_dir():
+        raise ValueError(f"{given} is not a folder.")
+    return Path(given)
+
+
+def _format_option(side: str) -> Any:
+    return option(
+        "|".join(FORMATS), f"The {side} format. Default: detected.", parsers.choice(*FORMATS)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxOptions(Options):
+    """How boxes are read, wherever a task takes them."""
+
+    names: Mapping[int, str] | None = shared.names_option()
+    images: Path | None = option(
+        "DIR", "The pictures: they give sizes, and one without annotations has no objects.", _folder
+    )
+    ref_format: str | None = _format_option("reference's")
+    pred_format: str | None = _format_option("predictions'")
+    box_format: str | None = option(
+        "|".join(BOX_FORMATS),
+        "What the four numbers are in txt files and arrays. Default: xyxy.",
+        parsers.choice(*BOX_FORMATS),
+    )
+    class_offset: int | None = option("N", "Add this to the predicted class ids.", parsers.whole)
+    split: str = option("NAME", "Which images of a data.yaml are scored.", str, "val")
+
+    def joining(self, shape: str) -> Joining:
+        threads = self.threads or usable_cores()
+        reference, prediction = (
+            SideReading(format, self.box_format, shape, self.split, threads=threads)
+            for format in (self.ref_format, self.pred_format)
+        )
+        names = self.names or {}
+        return Joining(reference, prediction, names, self.images, self.class_offset, self.missing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Scoring(Options):
+    shape: str = option("|".join(SHAPES), "What overlaps.", parsers.choice(*SHAPES), "box")
+    protocol: str = option("|".join(PROTOCOLS), "Whose rules.", parsers.choice(*PROTOCOLS), "coco")
+    thresholds: tuple[float, ...] | None = option(
+        "0.5:0.95", "The IoUs over which `ap` and `ar` are averaged.", _thresholds
+    )
+    max_detections: int | None = option(
+        "N",
+        "Keep the best N of each image and class (100; keypoints 20), or for LVIS of each image "
+        "(300). VOC has no limit.",
+        parsers.positive_whole,
+    )
+    area: Mapping[str, tuple[float, float]] | None = option(
+        "NAME=LOW:HIGH",
+        "A range of areas in pixels, for ap_NAME and ar_NAME. Repeatable.",
+        parsers.named(_area_range, "tiny=0:256"),
+        repeatable=True,
+    )
+    score: float = option(
+        "S",
+        "The score from which a detection counts for F1, confusion and the images.",
+        parsers.real,
+        0.5,
+    )
+    match_iou: float | None = option(
+        "T", "The IoU for F1, curves and error kinds. Default: the lowest threshold.", parsers.share
+    )
+    errors: bool = switch("Also show what each kind of error costs, and the worst images.")
+    sigmas: tuple[float, ...] | None = option(
+        "S,S,...", "Each keypoint's spread. Default: COCO's 17.", parsers.several(parsers.positive)
+    )
+    band: float = option(
+        "SHARE", "The width of Boundary AP's band, as a share of the diagonal.", parsers.share, 0.02
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectionOptions(BoxOptions, _Scoring):
+    def check(self) -> None:
+        super().check()
+        for name in self.area or ():
+            reserved = name in (ALL_SIZES, *FREQUENCIES) or name.startswith("max")
+            if reserved or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise OptionError(f"--area: choose another name than '{name}', in lower case.")
+        if self.sigmas and self.shape != "keypoints":
+            raise OptionError("--sigmas needs --shape keypoints.")

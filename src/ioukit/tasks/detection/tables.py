@@ -1,0 +1,217 @@
+"""The tables beyond the summary. Each is made when it is first asked for."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ioukit.measure.ranking import COCO_POINTS, FALSE, IGNORED, TRUE, Ranking
+from ioukit.metrics import detection as formulas
+from ioukit.metrics.ranked import Ranked
+from ioukit.results.spread import weighted_mean
+from ioukit.results.table import Coded, Table, stack
+from ioukit.tasks.detection import errors
+from ioukit.tasks.detection.errors import KINDS, Verdicts
+from ioukit.types.arrays import Array, Floats
+from ioukit.types.detections import Detections
+
+Part = dict[str, Any]
+BACKGROUND = "(background)"
+_SCORE_STEPS = 101
+_IOU_EDGES = np.arange(21) / 20
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    """One model's verdicts, with what its scores are computed under."""
+
+    judged: Verdicts
+    view: Ranked
+
+    @property
+    def step(self) -> int:
+        return self.view.ranking.step_of(self.judged.protocol.match_iou)
+
+    def classes(self, index: Array) -> Part:
+        categories = self.judged.truth.categories
+        return {
+            "label": Coded(index, tuple(category.label for category in categories)),
+            "name": Coded(index, tuple(category.name for category in categories)),
+        }
+
+    def present(self) -> Array:
+        return np.flatnonzero(self.view.ranking.references(0, self.view.draws))
+
+    def cases(self, index: Array) -> Coded:
+        return Coded(index, tuple(image.name for image in self.judged.truth.images))
+
+
+def deferred_tables(studies: Mapping[str, Study]) -> dict[str, Callable[[], Table]]:
+    return {name: partial(_table, rows, studies) for name, rows in _TABLES.items()}
+
+
+def _table(rows: Callable[[Study], Iterator[Part]], studies: Mapping[str, Study]) -> Table:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return stack([{"model": m, **part} for m, study in studies.items() for part in rows(study)])
+
+
+def _curves(study: Study) -> Iterator[Part]:
+    ranking, present = study.view.ranking, study.present()
+    found = ranking.curves(COCO_POINTS, draws=study.view.uneven_draws)
+    yield {
+        **study.classes(present[:, None]),
+        "recall": np.array(COCO_POINTS).round(2),
+        "precision": found.precision[study.step, present],
+        "score": np.append(ranking.scores, np.nan)[found.rows[study.step, present]],
+    }
+
+
+def _thresholds(study: Study) -> Iterator[Part]:
+    found, present = formulas.curves(study.view), study.present()
+    steps = {"threshold": study.view.ranking.thresholds.round(12)}
+    values = {"ap": found.area, "ar": found.recall}
+    means = {name: weighted_mean(own) for name, own in values.items()}
+    yield {"label": None, "name": None, "average": "macro", **steps, **means}
+    by_class = {name: own.T[present] for name, own in values.items()}
+    yield {**study.classes(present[:, None]), "average": None, **steps, **by_class}
+
+
+def _rates(tp: Array, fp: Array, references: Array) -> dict[str, Floats]:
+    return {
+        "precision": tp / (tp + fp),
+        "recall": tp / references,
+        "f1": 2 * tp / (tp + fp + references),
+    }
+
+
+def _running_counts(study: Study) -> Iterator[tuple[Floats, Array, Array]]:
+    """For each class with objects: its distinct scores, falling, and TP and FP down to each."""
+    ranking = study.view.ranking
+    verdicts = ranking.verdicts_at(study.step)
+    for index in study.present():
+        rows = slice(*ranking.class_starts[index : index + 2])
+        last = np.flatnonzero(np.diff(ranking.scores[rows], append=-np.inf))
+        tp, fp = (np.cumsum(verdicts[rows] == verdict)[last] for verdict in (TRUE, FALSE))
+        yield ranking.scores[rows][last], tp, fp
+
+
+def _scores(study: Study) -> Iterator[Part]:
+    present, ranking = study.present(), study.view.ranking
+    steps = np.linspace(ranking.scores.min(initial=0), ranking.scores.max(initial=1), _SCORE_STEPS)
+    steps, counts = steps.round(12), np.zeros((2, len(present), _SCORE_STEPS))
+    for index, (scores, *own) in enumerate(_running_counts(study)):
+        counts[:, index] = np.pad(own, ((0, 0), (1, 0)))[
+            :, np.searchsorted(-scores, -steps, "right")
+        ]
+    rates = _rates(counts[0], counts[1], ranking.references(0, study.view.draws)[present, None])
+    means = {name: weighted_mean(np.nan_to_num(own).T) for name, own in rates.items()}
+    yield {"label": None, "name": None, "average": "macro", "score": steps, **means}
+    yield {**study.classes(present[:, None]), "average": None, "score": steps, **rates}
+
+
+def _classes(study: Study) -> Iterator[Part]:
+    present = study.present()
+    tp, fp, fn = (count[present].astype(np.int64) for count in formulas.counts(study.view))
+    best = np.full((2, len(present)), [[np.nan], [0.0]])
+    for index, (scores, hits, false) in enumerate(_running_counts(study)):
+        f1 = 2 * hits / (hits + false + tp[index] + fn[index])
+        if hits.any():
+            best[:, index] = scores[f1.argmax()], f1.max()
+    counts = {"objects": tp + fn, "tp": tp, "fp": fp, "fn": fn, **_rates(tp, fp, tp + fn)}
+    yield {**study.classes(present), **counts, "best_score": best[0], "best_f1": best[1]}
+
+
+def _confusion(study: Study) -> Iterator[Part]:
+    titles = (*map(str, study.judged.truth.categories), BACKGROUND)
+    wanted, given = (side % len(titles) for side in study.judged.confusions())
+    cells, counts = np.unique(wanted.astype(np.int64) * len(titles) + given, return_counts=True)
+    rows, columns = np.divmod(cells, len(titles))
+    yield {
+        "reference": Coded(rows, titles),
+        "prediction": Coded(columns, titles),
+        "objects": counts,
+    }
+
+
+def _overlaps(study: Study) -> Iterator[Part]:
+    overlaps = study.judged.matches[1][study.judged.verdicts == TRUE]
+    counts = np.histogram(overlaps.clip(0, 1), _IOU_EDGES)[0]
+    yield {"iou_from": _IOU_EDGES[:-1], "iou_to": _IOU_EDGES[1:], "hits": counts}
+
+
+def _errors(study: Study) -> Iterator[Part]:
+    def score(ranking: Ranking) -> Floats:
+        return formulas.curves(replace(study.view, ranking=ranking, kept={})).area.ravel()
+
+    judged = study.judged
+    kinds, before = judged.kinds[0], score(judged.mended(None))
+    for kind in range(errors.CLASS, len(KINDS)):
+        these = judged.missed if kind == errors.MISSED else kinds == kind
+        confident = these if kind == errors.MISSED else these & judged.confident
+        after = score(judged.mended(kind))
+        # A class whose every object was missed has nothing left to score, and gains nothing.
+        gain = weighted_mean(np.where(np.isnan(after), before, after) - before)
+        counts = {"count": these.sum(), "confident": confident.sum()}
+        yield {"kind": KINDS[kind], **counts, "ap_cost": float(gain)}
+
+
+def _images(study: Study) -> Iterator[Part]:
+    judged, scored = study.judged, np.flatnonzero(study.judged.scored)
+
+    def count(side: Detections, rows: Array) -> Array:
+        return np.bincount(side["image"][rows], minlength=len(judged.scored)).take(scored)
+
+    objects = count(judged.truth, judged.counted)
+    tp, fp = (count(judged.found, judged.confident & (judged.verdicts == v)) for v in (TRUE, FALSE))
+    counts = {"objects": objects, "tp": tp, "fp": fp, "fn": objects - tp}
+    yield {"case": study.cases(scored), **counts, "f1": _rates(tp, fp, objects)["f1"]}
+
+
+def _where(study: Study, side: Detections, rows: Array) -> tuple[Part, Part]:
+    """The columns that lead and that end a table of objects."""
+    boxes = study.judged.protocol.boxes(side)[rows]
+    names = "x y width height" if boxes.shape[1] == 4 else "x y z width height depth"
+    first = {"case": study.cases(side["image"][rows]), "place": side.places()[rows]}
+    last = {"area": side["area"][rows], **dict(zip(names.split(), boxes.T, strict=True))}
+    return first | study.classes(side["category"][rows]), last
+
+
+def _detections(study: Study) -> Iterator[Part]:
+    judged = study.judged
+    rows = np.flatnonzero(judged.found["category"] >= 0)
+    kinds, objects, overlaps = (column[rows] for column in judged.kinds)
+    first, last = _where(study, judged.found, rows)
+    partners = np.append(judged.truth.places(), np.nan)[objects]
+    verdict = {"kind": Coded(kinds, KINDS), "iou": overlaps, "reference_place": partners}
+    yield {**first, "score": judged.found.numbers("score")[rows], **verdict, **last}
+
+
+def _objects(study: Study) -> Iterator[Part]:
+    judged = study.judged
+    rows = np.flatnonzero(judged.scored[judged.truth["image"]])
+    finders = judged.finders[rows]
+    fates = np.where(judged.counted[rows], np.where(finders >= 0, TRUE, FALSE), IGNORED)
+    first, last = _where(study, judged.truth, rows)
+    yield {
+        **first,
+        "fate": Coded(fates, ("missed", "found", "ignored")),
+        "score": np.append(judged.found.numbers("score"), np.nan)[finders],
+        "iou": np.append(judged.matches[1], np.nan)[finders],
+        **last,
+    }
+
+
+_TABLES = {
+    "classes": _classes,
+    "curves": _curves,
+    "thresholds": _thresholds,
+    "scores": _scores,
+    "confusion": _confusion,
+    "overlaps": _overlaps,
+    "errors": _errors,
+    "images": _images,
+    "detections": _detections,
+    "objects": _objects,
+}

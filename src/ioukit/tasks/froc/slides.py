@@ -1,0 +1,81 @@
+"""CAMELYON16: points on a slide, against a mask of its tumours at a lower resolution."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import regionprops
+
+from ioukit.io.detections.points import read_slide_marks
+from ioukit.io.formats import refusing
+from ioukit.io.formats.tiff import level_of
+from ioukit.io.labels import Reading, decode, fetch, squeezed
+from ioukit.tasks.froc.marks import Marks, best_scores
+from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels
+from ioukit.tasks.froc.options import FrocOptions
+from ioukit.tasks.reading import only_layer
+from ioukit.types.arrays import Array, Bools, Floats
+from ioukit.types.case import Absent, Case, Source
+from ioukit.types.errors import InputError
+from ioukit.types.notes import Note
+from ioukit.types.text import dimensions
+
+_MARGIN = 37.5  # µm around a tumour that still belong to it
+_LEAST_AXIS = 275.0  # µm; anything shorter is isolated tumour cells
+
+
+def judge(case: Case, options: FrocOptions) -> Judged:
+    notes: list[Note] = []
+    lesions, sizes = None, np.zeros(0)
+    if case.reference is not HEALTHY:
+        step = options.pixel_size * options.downsample
+        lesions = _lesions(_tumour(case.reference, options, notes), _MARGIN / step)
+        sizes = np.array([region.axis_major_length for region in regionprops(lesions)]) * step
+    marks = []
+    for source in case.predictions:
+        rows = np.zeros((0, 3)) if isinstance(source, Absent) else read_slide_marks(source)
+        under = _under(lesions, rows[:, :0:-1], options.downsample, str(source))
+        best = best_scores(under[under > 0] - 1, rows[under > 0, 0], len(sizes))
+        marks.append(Marks.of_scan(sizes, sizes >= _LEAST_AXIS, best, rows[:, 0], under == 0))
+    return Judged(marks, notes, "major axis (µm)")
+
+
+def _tumour(source: Source, options: FrocOptions, notes: list[Note]) -> Bools:
+    level = None
+    if isinstance(source, Path):
+        with refusing(source):
+            level = level_of(source, options.downsample)
+    decoded = decode(source, level or fetch(source), Reading())
+    ids = only_layer(decoded.labels).read()
+    if len(squeezed(ids.shape)) != 2:
+        raise InputError(f"{source} has shape {dimensions(ids.shape)}, but a slide is a plane.")
+    notes += decoded.notes
+    if not options.labels and ((ids != 0) & (ids != ids.max())).any():
+        notes.append(Note(str(source), "all its values but 0 count as tumour; --labels chooses."))
+    return lesion_pixels(ids.squeeze(), options)
+
+
+def _lesions(tumour: Bools, margin: float) -> Array:
+    reach = np.arange(-int(margin), int(margin) + 1)
+    disc = np.hypot(reach[:, None], reach) < margin
+    lesions = np.zeros(tumour.shape, np.int32)
+    for found in ndimage.find_objects(tumour.view(np.uint8)):
+        box = tuple(slice(max(s.start - len(reach), 0), s.stop + len(reach)) for s in found)
+        filled = ndimage.binary_fill_holes(ndimage.binary_dilation(tumour[box], disc))
+        lesions[box] = ndimage.label(filled, np.ones((3, 3)))[0]
+    return lesions
+
+
+def _under(lesions: Array | None, places: Floats, downsample: int, source: str) -> Array:
+    if lesions is None:
+        return np.zeros(len(places), np.int32)
+    cells = np.floor(places / downsample)
+    # A level of a pyramid rounds its size down, so a mark at the slide's edge is just beyond it.
+    if outside := int(((cells < 0) | (cells > lesions.shape)).any(axis=1).sum()):
+        raise InputError(
+            f"{source} has {outside} marks outside its mask of {dimensions(lesions.shape)} pixels, "
+            f"each {downsample} of the slide's. Check x, y and --downsample."
+        )
+    rows, columns = np.minimum(cells.astype(np.intp), np.subtract(lesions.shape, 1)).T
+    found: Array = lesions[rows, columns]
+    return found

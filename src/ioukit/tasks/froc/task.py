@@ -1,0 +1,175 @@
+"""FROC analysis. Each protocol decides what hits; the curve and its tables are the same for all."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ioukit.io import pairing
+from ioukit.io.detections.points import has_diameters
+from ioukit.io.formats import RASTER_EXTENSIONS, extension
+from ioukit.io.memory import is_array
+from ioukit.io.sources import is_folder, is_path
+from ioukit.metrics import froc as formulas
+from ioukit.metrics.ranked import Ranked
+from ioukit.results import ranked
+from ioukit.results.evidence import NO_CLASSES, Evidence
+from ioukit.results.record import Headline
+from ioukit.results.result import Result
+from ioukit.results.signature import digest, fingerprint
+from ioukit.results.table import Coded, Table, stack
+from ioukit.tasks.froc.marks import Marks, Trial
+from ioukit.tasks.froc.options import FrocOptions
+from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
+from ioukit.types.arrays import Floats
+from ioukit.types.errors import OptionError
+from ioukit.types.text import number
+
+_SIZE_BINS = {"luna16": (6.0, 10.0), "camelyon16": (2000.0,)}  # micro- and macrometastases
+Part = dict[str, Any]
+
+
+class FrocTask(Task[FrocOptions]):
+    name = "froc"
+
+    def evaluate(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
+        protocol = self.options.protocol or _protocol_of(reference, prediction)
+        rates = [f"sensitivity@{number(rate)}" for rate in formulas.standard_rates(protocol)]
+        self.default_metrics = (*(("ap", "auroc") if protocol == "picai" else ()), "cpm", *rates)
+        trial = self._trial(protocol, reference, prediction, progress)
+        rankings = tuple(marks.ranking() for marks in trial.marks.values())
+        evidence = Evidence(
+            tuple(trial.marks), tuple(trial.scans), NO_CLASSES, {}, trial.scored, {}, rankings
+        )
+        settings = {"protocol": protocol, **trial.settings}
+        views = dict(zip(trial.marks, ranked.views(evidence, settings), strict=True))
+        first = next(iter(trial.marks.values()))
+        edges = self.options.size_bins or _SIZE_BINS.get(protocol) or _thirds(first.sizes)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            tables = _tables(trial, views, sorted(set(edges)))
+        captions = {"sizes": f"Lesions by {trial.size}, each size against all false positives"}
+        counts = np.bincount(first.lesion_scans, minlength=len(trial.scans))
+        found = fingerprint([digest(np.sort(counts), np.sort(np.nan_to_num(first.sizes).round(2)))])
+        return assemble(
+            self,
+            Conclusion(evidence, settings, Headline("pooled"), tables, captions),
+            Origin(found, trial.warnings, trial.sources, trial.wholes),
+        )
+
+    def _trial(
+        self, protocol: str, reference: Any, prediction: Any, progress: Progress | None
+    ) -> Trial:
+        options = self.options
+        if options.match_iou and protocol in ("luna16", "camelyon16"):
+            raise OptionError(f"--match-iou has no part in {protocol}, whose marks are points.")
+        if protocol == "luna16":
+            from ioukit.tasks.froc.points import luna16
+
+            return luna16(reference, prediction, options)
+        if protocol == "iou":
+            from ioukit.tasks.froc.boxes import by_overlap
+
+            return by_overlap(reference, prediction, options)
+        from ioukit.tasks.froc import detection_maps, masks, slides
+
+        if protocol == "picai":
+            judge, endings = detection_maps.judge, RASTER_EXTENSIONS
+            settings = {"match_iou": options.match_iou or detection_maps.USUAL_IOU}
+        else:
+            judge, endings = slides.judge, (".csv",)
+            settings = {"downsample": options.downsample, "pixel_size": options.pixel_size}
+        dataset = masks.gather_scans(reference, prediction, options, endings)
+        return masks.scan_by_scan(judge, dataset, options, settings, progress)
+
+
+def _protocol_of(reference: Any, prediction: Any) -> str:
+    if has_diameters(reference):
+        return "luna16"
+    if not _is_raster(reference):
+        return "iou"
+    return "picai" if _is_raster(prediction) else "camelyon16"
+
+
+def _is_raster(side: Any) -> bool:
+    if is_path(side) and is_folder(side):
+        others = pairing.list_files(Path(side), (".xml", ".json", ".txt", ".csv"))
+        return len(pairing.list_files(Path(side), RASTER_EXTENSIONS)) > len(others)
+    if is_path(side):
+        return bool(extension(Path(side).name))
+    if is_array(side):
+        shape = np.shape(side)
+        return len(shape) > 2 or (len(shape) == 2 and shape[1] > 6)  # not rows of points or boxes
+    items = list(side.values()) if isinstance(side, Mapping) else side
+    return isinstance(items, list | tuple) and bool(items) and _is_raster(items[0])
+
+
+def _thirds(sizes: Floats) -> list[float]:
+    known = sizes[~np.isnan(sizes)]
+    return (
+        [float(f"{edge:.2g}") for edge in np.quantile(known, [1 / 3, 2 / 3])] if len(known) else []
+    )
+
+
+def _tables(trial: Trial, views: Mapping[str, Ranked], edges: list[float]) -> dict[str, Table]:
+    parts: dict[str, list[Part]] = {"sizes": [], "curve": [], "lesions": [], "scans": []}
+    for model, marks in trial.marks.items():
+        view = views[model]
+        own = {
+            "sizes": _sizes(marks, view, edges),
+            "curve": [_curve(view)],
+            "lesions": [_lesions(marks, view, tuple(trial.scans))],
+            "scans": [_scans(marks, view, tuple(trial.scans))],
+        }
+        for name, rows in own.items():
+            parts[name] += [{"model": model, **part} for part in rows]
+    return {name: stack(own) for name, own in parts.items()}
+
+
+def _sizes(marks: Marks, view: Ranked, edges: list[float]) -> Iterator[Part]:
+    for low, high in pairwise([0, *edges, np.inf]):
+        chosen = (marks.sizes >= low) & (marks.sizes < high)
+        own = replace(view, ranking=marks.ranking(chosen), kept={})
+        counted = chosen & marks.counted & (view.draws[marks.lesion_scans] > 0)
+        yield {
+            "size": f"{low:g} or more" if high == np.inf else f"{low:g} to under {high:g}",
+            "lesions": counted.sum(),
+            "found": (counted & ~np.isnan(marks.best)).sum(),
+            "sensitivity@1": formulas.sensitivity(own.at(1))[0],
+            "cpm": formulas.cpm(own)[0],
+        }
+
+
+def _curve(view: Ranked) -> Part:
+    curve = formulas.froc(view)
+    return {
+        "score": curve.scores,
+        "fp_per_scan": curve.false / curve.scans,
+        "sensitivity": curve.hits / curve.lesions,
+        "precision": curve.hits / (curve.hits + curve.false),
+    }
+
+
+def _lesions(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
+    rows = view.draws[marks.lesion_scans] > 0
+    fates = np.where(marks.counted, ~np.isnan(marks.best), 2)[rows]
+    return {
+        "case": Coded(marks.lesion_scans[rows], scans),
+        "size": marks.sizes[rows],
+        "fate": Coded(fates, ("missed", "found", "ignored")),
+        "score": marks.best[rows],
+    }
+
+
+def _scans(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
+    rows, highest = np.flatnonzero(view.draws), np.full(len(scans), np.nan)
+    np.fmax.at(highest, marks.mark_scans, marks.scores)
+    members = {
+        "lesions": marks.lesion_scans[marks.counted],
+        "found": marks.lesion_scans[marks.counted & ~np.isnan(marks.best)],
+        "false_positives": marks.mark_scans[marks.false],
+    }
+    counts = {name: np.bincount(own, minlength=len(scans))[rows] for name, own in members.items()}
+    return {"case": Coded(rows, scans), **counts, "top_score": highest[rows]}

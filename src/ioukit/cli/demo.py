@@ -34,6 +34,10 @@ _EXAMPLES = {
             "curve --names ./names.txt --metrics mae,coverage",
         ),
     ),
+    "shore": _Example(
+        "Sixty drawn pictures of a shore, and two detectors.",
+        ("detection --images ./images --errors",),
+    ),
     "cells": _Example(
         "Six drawn fields of nuclei. A threshold fuses neighbours; a watershed parts some.",
         ("instance --intensity ./images",),
@@ -55,11 +59,11 @@ _BY_DEFAULT = ("scans", "well-logs")
 def command(context: click.Context, folder: Path, examples: tuple[str, ...]) -> None:
     """Draw small data sets with two models into FOLDER (default: ioukit-demo), and score them."""
     for name in examples or _BY_DEFAULT:
-        models = _draw(name, folder)
+        sides = _draw(name, folder)
         emit(f"== {_EXAMPLES[name].story}")
         for line in _EXAMPLES[name].commands:
             task, *options = line.split()
-            words = [task, "./reference", *(f"./{model}" for model in models), *options]
+            words = [task, *(f"./{side}" for side in sides), *options]
             arguments = [str(folder / name / w[2:]) if w.startswith("./") else w for w in words]
             emit(f"\n$ {shlex.join([_program(), *arguments])}\n")
             if status := run(arguments):
@@ -70,6 +74,7 @@ def command(context: click.Context, folder: Path, examples: tuple[str, ...]) -> 
 
 
 def _draw(name: str, folder: Path) -> tuple[str, ...]:
+    """Gives the reference, and then the models."""
     module = importlib.import_module(f"ioukit.demo.{name.replace('-', '_')}")
     target = folder / name
     try:
@@ -80,7 +85,7 @@ def _draw(name: str, folder: Path) -> tuple[str, ...]:
         module.draw(target)
     except OSError as error:
         raise IoukitError(f"{target} cannot be written: {error.strerror}.") from error
-    return tuple(module.MODELS)
+    return getattr(module, "REFERENCE", "reference"), *module.MODELS
 
 
 def _program() -> str:

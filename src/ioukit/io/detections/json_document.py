@@ -57,7 +57,7 @@ def _utf8(path: Path, threads: int) -> Array:
 
 def _read_bytes(path: Path, threads: int) -> Array:
     size = path.stat().st_size
-    if size < 4 * _PIECE_BYTES or threads == 1:  # A pipe has no size.
+    if size < 4 * _PIECE_BYTES:  # A pipe has no size.
         return np.frombuffer(path.read_bytes(), np.uint8)
     text = np.empty(size, np.uint8)
 

@@ -57,7 +57,7 @@ def level_of(path: Path, downsample: int) -> Raster | None:
     if path.suffix.lower() not in (".tif", ".tiff"):
         return None
     with _refusing_damage(), tifffile.TiffFile(path) as file:
-        levels = file.series[0].levels
+        levels = [level for series in file.series for level in series.levels]
         if len(levels) == 1:
             return None
         for level in levels:

@@ -1,11 +1,11 @@
 """The usual reasons for a score near zero, or lower than it should be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ioukit._core.detection import Shapes
-from ioukit.measure.contest import Contest, Members, best_first, rows_where
+from ioukit.measure.contest import Contest, Members, all_rows, best_first, rows_where
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.detections import Detections
 from ioukit.types.text import counted, listed
@@ -13,6 +13,7 @@ from ioukit.types.text import counted, listed
 _SAMPLE_IMAGES = 200
 _LOOKS_CUT = 0.1  # Frameworks evaluate down to 0.001 or 0.05, and predict from 0.25 or 0.5.
 _ENOUGH_SCORES = 20
+_CORNERS_BY_NAME = ("voc", "cvat", "labelme")  # formats that cannot be misread
 
 
 def of_reference(truth: Detections) -> Iterator[str]:
@@ -51,49 +52,49 @@ def of_scores(found: Detections) -> Iterator[str]:
         )
 
 
-def of_pairing(truth: Detections, found: Detections, shapes: Shapes) -> Iterator[str]:
+def of_pairing(
+    truth: Detections, found: Detections, shapes: Callable[[Detections, Detections], Shapes]
+) -> Iterator[str]:
     """Judged on a sample of the best detections, matched with no regard to class."""
     chosen = np.arange(len(truth.images)) % -(-len(truth.images) // _SAMPLE_IMAGES) == 0
-    references = Members.of_images(rows_where(chosen[truth["image"]]), truth["image"])
+    truth = truth.take(rows_where(chosen[truth["image"]]))
     best = best_first(rows_where(chosen[found["image"]]), found.numbers("score"))
-    detections = Members.of_images(best[: len(references)], found["image"])
-
-    def hits(tried: Shapes) -> tuple[Array, Array]:
-        no_crowds = np.zeros(len(truth), bool)
-        partner, _ = Contest.between(tried, references, detections, no_crowds, 0.5).best(len(found))
-        rows = detections.rows[partner[detections.rows] >= 0]
-        return rows, partner[rows]
-
-    rows, partners = hits(shapes)
-    yield from _of_classes(truth, found, rows, partners)
-    upright = all(
-        side.columns.get("box", np.zeros((0, 0))).shape[1] == 4 for side in (truth, found)
-    )
-    if len(rows) * 2 >= len(detections) or not upright:
+    found = found.take(best[: len(truth)])
+    if len(found) == 0:
         return
-    boxes = np.ascontiguousarray(truth["box"])
-    for text, ours, theirs in _readings(truth, found):
-        tried = Shapes.boxes(boxes if ours is None else ours, theirs, False)
-        if (count := len(hits(tried)[0])) > 2 * len(rows) + len(detections) // 10:
-            yield (
-                f"{text}: read so, {count} of the {len(detections)} best detections in a sample "
-                f"would lie on an object, and as they are {len(rows)} do."
-            )
-            return
-    if len(rows) == 0 and len(detections) >= _ENOUGH_SCORES:
+    ours, theirs = (Members.of_images(all_rows(len(s)), s["image"]) for s in (truth, found))
+
+    def hits(tried: Shapes) -> Contest:
+        return Contest.between(tried, ours, theirs, np.zeros(len(truth), bool), 0.5)
+
+    partners = hits(shapes(truth, found)).best(len(found))[0]
+    rows = rows_where(partners >= 0)
+    yield from _of_classes(truth, found, rows, partners[rows])
+    upright = all(side.numbers("box").shape[1:] == (4,) for side in (truth, found))
+    counts = {
+        text: len(hits(Shapes.boxes(a, b, False)).contenders())
+        for text, a, b in (_readings(truth, found) if upright else ())
+    }
+    if max(counts.values(), default=0) > 1.5 * len(rows) + max(len(found) // 10, 2):
+        likeliest = max(counts, key=counts.__getitem__)
         yield (
-            f"{found.source}: none of the {len(detections)} best detections in a sample lies on "
+            f"{likeliest}: read so, {counts[likeliest]} of the {len(found)} best detections in a "
+            f"sample would lie on an object, and as they are {len(rows)} do."
+        )
+    elif len(rows) == 0 and len(found) >= _ENOUGH_SCORES:
+        yield (
+            f"{found.source}: none of the {len(found)} best detections in a sample lies on "
             "an object of any class. Are the images named alike, and the boxes at their full size?"
         )
 
 
-def _readings(truth: Detections, found: Detections) -> Iterator[tuple[str, Floats | None, Floats]]:
+def _readings(truth: Detections, found: Detections) -> Iterator[tuple[str, Floats, Floats]]:
     """Other ways to read the boxes: what would be wrong, and both sides' boxes put right."""
-    boxes = np.ascontiguousarray(found["box"])
-    if truth["box"].max() > 2 >= boxes.max():
+    given, boxes = truth["box"], found["box"]
+    if given.max() > 2 >= boxes.max():
         sizes = np.array([image.size or (1, 1) for image in truth.images], np.float64)
         scaled = boxes * np.tile(sizes[found["image"], ::-1], 2)
-        yield f"{found.source} seems to hold normalised coordinates, not pixels", None, scaled
+        yield f"{found.source} seems to hold normalised coordinates, not pixels", given, scaled
     for side in (found, truth):
         corner, size = np.hsplit(side["box"], 2)
         rereadings = {
@@ -112,9 +113,11 @@ def _readings(truth: Detections, found: Detections) -> Iterator[tuple[str, Float
             "y before x": [corner[:, ::-1], size[:, ::-1]],
         }
         for what, parts in rereadings.items():
+            if side.format in _CORNERS_BY_NAME or (side.format == "coco" and "as two" in what):
+                continue
             text, other = f"{side.source} seems to hold {what}", np.hstack(parts)
             other = np.ascontiguousarray(other)
-            yield (text, None, other) if side is found else (text, other, boxes)
+            yield (text, given, other) if side is found else (text, other, boxes)
 
 
 def _of_classes(

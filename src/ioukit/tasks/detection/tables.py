@@ -183,7 +183,7 @@ def _detections(study: Study) -> Iterator[Part]:
     rows = np.flatnonzero(judged.found["category"] >= 0)
     kinds, objects, overlaps = (column[rows] for column in judged.kinds)
     first, last = _where(study, judged.found, rows)
-    partners = np.append(judged.truth.places(), np.nan)[objects]
+    partners = np.append(judged.truth.places(), np.nan).take(objects.astype(np.intp))
     verdict = {"kind": Coded(kinds, KINDS), "iou": overlaps, "reference_place": partners}
     yield {**first, "score": judged.found.numbers("score")[rows], **verdict, **last}
 

@@ -168,7 +168,7 @@ class DetectionTask(Task[DetectionOptions]):
         for model, found in sides.predictions.items():
             if len(found) == 0:
                 yield f"{found.source} holds no detections, so it scores 0."
-            yield from slips.of_pairing(truth, found, self.protocol.shapes(truth, found))
+            yield from slips.of_pairing(truth, found, self.protocol.shapes)
             yield from slips.of_scores(found)
             lvis = self.protocol.is_lvis
             cut = found["image"][

@@ -27,7 +27,7 @@ def by_overlap(reference: Any, prediction: Any, options: FrocOptions) -> Trial:
     for model, found in sides.predictions.items():
         require_scores(found)
         marks[model] = _judged(truth, found, excluded, threshold)
-        warnings += slips.of_pairing(truth, found, _shapes(truth, found))
+        warnings += slips.of_pairing(truth, found, _shapes)
     if not truth.lists_images and not (options.scans or options.images):
         warnings.append(
             f"only the scans that {truth.source} names are known. List any others with --scans, "

@@ -10,7 +10,7 @@ from ioukit.io.geometry import align, spacing_of
 from ioukit.io.intensity import read_channels
 from ioukit.io.labels import Reading, decode, fetch
 from ioukit.tasks.froc.marks import Marks, best_scores
-from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels
+from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels, occupied
 from ioukit.tasks.froc.options import FrocOptions
 from ioukit.tasks.reading import PIXELS, only_layer
 from ioukit.types.arrays import Array, Bools, Floats
@@ -41,14 +41,14 @@ def judge(case: Case, options: FrocOptions) -> Judged:
 
 def _pieces(mask: Bools) -> Array:
     """Fully connected. Most of a scan is empty, so only the box around the rest is labelled."""
-    pieces = np.zeros(mask.shape, np.int32)
-    for box in ndimage.find_objects(mask.view(np.uint8)):
-        pieces[box] = ndimage.label(mask[box], np.ones((3,) * mask.ndim))[0]
+    pieces = np.zeros_like(mask, np.int32)
+    box = occupied(mask)
+    pieces[box] = ndimage.label(mask[box], np.ones((3,) * mask.ndim))[0]
     return pieces
 
 
 def _sizes(pieces: Array) -> Array:
-    return np.bincount(pieces[pieces > 0])[1:]
+    return np.bincount(pieces[occupied(pieces > 0)].ravel())[1:]
 
 
 def _diameters(volumes: Floats, axes: int) -> Floats:
@@ -83,13 +83,13 @@ def _matched(lesions: Array | None, sizes: Floats, values: Array | None, least: 
     counted, best = np.ones(len(sizes), bool), np.full(len(sizes), np.nan)
     if values is None:
         return Marks.of_scan(sizes, counted, best, np.zeros(0), np.zeros(0, bool))
-    candidates = _pieces(values > 0)
-    inside = np.nonzero(candidates)
-    own = candidates[inside].astype(np.int64) - 1
-    scores = best_scores(own, values[inside].astype(np.float64), int(own.max(initial=-1)) + 1)
+    box = occupied(values > 0)
+    inside = values[box] > 0
+    own = _pieces(inside)[inside].astype(np.int64) - 1
+    scores = best_scores(own, values[box][inside].astype(np.float64), int(own.max(initial=-1)) + 1)
     false = np.ones(len(scores), bool)
     if lesions is not None and len(scores):
-        under = lesions[inside].astype(np.int64) - 1
+        under = lesions[box][inside].astype(np.int64) - 1
         pairs, shared = np.unique((under * len(scores) + own)[under >= 0], return_counts=True)
         rows, columns = np.divmod(pairs, len(scores))
         iou = shared / (_sizes(lesions)[rows] + np.bincount(own)[columns] - shared)

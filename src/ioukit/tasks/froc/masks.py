@@ -38,6 +38,16 @@ def lesion_pixels(ids: Array, options: FrocOptions) -> Bools:
     return np.isin(ids, options.labels) if options.labels else np.asarray(ids != 0)
 
 
+def occupied(mask: Bools, margin: int = 0) -> tuple[slice, ...]:
+    """The box around all that is set; one pixel if nothing is."""
+    box = []
+    for axis in range(mask.ndim):
+        others = tuple(other for other in range(mask.ndim) if other != axis)
+        first, *_, last = np.flatnonzero(mask.any(axis=others)).tolist() * 2 or [0, 0]
+        box.append(slice(max(first - margin, 0), last + 1 + margin))
+    return tuple(box)
+
+
 def scan_by_scan(
     judge: Callable[[Case, FrocOptions], Judged],
     dataset: Dataset,

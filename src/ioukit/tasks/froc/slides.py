@@ -11,7 +11,7 @@ from ioukit.io.formats import refusing
 from ioukit.io.formats.tiff import level_of
 from ioukit.io.labels import Reading, decode, fetch, squeezed
 from ioukit.tasks.froc.marks import Marks, best_scores
-from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels
+from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels, occupied
 from ioukit.tasks.froc.options import FrocOptions
 from ioukit.tasks.reading import only_layer
 from ioukit.types.arrays import Array, Bools, Floats
@@ -22,6 +22,10 @@ from ioukit.types.text import dimensions
 
 _MARGIN = 37.5  # µm around a tumour that still belong to it
 _LEAST_AXIS = 275.0  # µm; anything shorter is isolated tumour cells
+_SAME_SCALE = (
+    "all marks fall into one corner of the mask. If marks and mask have the same pixels, use "
+    "--downsample 1 with that --pixel-size."
+)
 
 
 def judge(case: Case, options: FrocOptions) -> Judged:
@@ -35,6 +39,8 @@ def judge(case: Case, options: FrocOptions) -> Judged:
     for source in case.predictions:
         rows = np.zeros((0, 3)) if isinstance(source, Absent) else read_slide_marks(source)
         under = _under(lesions, rows[:, :0:-1], options.downsample, str(source))
+        if lesions is not None and len(rows) > 2 and (rows[:, :0:-1] < lesions.shape).all():
+            notes += [Note(str(source), _SAME_SCALE)] * (options.downsample > 4)
         best = best_scores(under[under > 0] - 1, rows[under > 0, 0], len(sizes))
         marks.append(Marks.of_scan(sizes, sizes >= _LEAST_AXIS, best, rows[:, 0], under == 0))
     return Judged(marks, notes, "major axis (µm)")
@@ -59,10 +65,9 @@ def _lesions(tumour: Bools, margin: float) -> Array:
     reach = np.arange(-int(margin), int(margin) + 1)
     disc = np.hypot(reach[:, None], reach) < margin
     lesions = np.zeros(tumour.shape, np.int32)
-    for found in ndimage.find_objects(tumour.view(np.uint8)):
-        box = tuple(slice(max(s.start - len(reach), 0), s.stop + len(reach)) for s in found)
-        filled = ndimage.binary_fill_holes(ndimage.binary_dilation(tumour[box], disc))
-        lesions[box] = ndimage.label(filled, np.ones((3, 3)))[0]
+    box = occupied(tumour, len(reach))
+    filled = ndimage.binary_fill_holes(ndimage.binary_dilation(tumour[box], disc))
+    lesions[box] = ndimage.label(filled, np.ones((3, 3)))[0]
     return lesions
 
 

@@ -12,7 +12,7 @@ from ioukit.io import pairing
 from ioukit.io.detections.points import has_diameters
 from ioukit.io.formats import RASTER_EXTENSIONS, extension
 from ioukit.io.memory import is_array
-from ioukit.io.sources import is_folder, is_path
+from ioukit.io.sources import is_path
 from ioukit.metrics import froc as formulas
 from ioukit.metrics.ranked import Ranked
 from ioukit.results import ranked
@@ -94,7 +94,7 @@ def _protocol_of(reference: Any, prediction: Any) -> str:
 
 
 def _is_raster(side: Any) -> bool:
-    if is_path(side) and is_folder(side):
+    if is_path(side) and Path(side).is_dir():
         others = pairing.list_files(Path(side), (".xml", ".json", ".txt", ".csv"))
         return len(pairing.list_files(Path(side), RASTER_EXTENSIONS)) > len(others)
     if is_path(side):

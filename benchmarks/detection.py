@@ -1,0 +1,122 @@
+"""Detection: from two JSON files to COCO's twelve numbers."""
+
+import contextlib
+import importlib
+import io
+import os
+import subprocess
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import THREADS, Row
+
+os.environ["RAYON_NUM_THREADS"] = str(THREADS)
+
+FILES = {"bbox": "boxes.json", "segm": "masks.json"}
+SHAPES = {"bbox": "box", "segm": "mask"}
+
+
+def inputs(workloads, kind, generator="detection", scale=1, cap=100):
+    folder = workloads.folder(generator, scale)
+    return str(folder / "reference.json"), str(folder / FILES[kind]), kind, cap
+
+
+def comparable(twelve, kind, cap):
+    """ioukit sizes a mask by its area and the peers by its box, which moves the three APs by size.
+
+    Under another cap, pycocotools' first number is -1.
+    """
+    return list(twelve[1:3]) if cap != 100 else [*twelve[:3], *twelve[3 if kind == "bbox" else 6 :]]
+
+
+def ours():
+    from ioukit import evaluate_detection
+
+    def work(reference, prediction, kind, cap):
+        options = {"shape": SHAPES[kind], "max_detections": cap, "threads": THREADS}
+        result = evaluate_detection(reference, prediction, quiet=True, **options)
+        return comparable(result.summary.where(average="macro")["value"], kind, cap)
+
+    return work
+
+
+def whole_command(*options):
+    def work(reference, prediction, kind, cap):
+        line = ["detection", reference, prediction, "--shape", SHAPES[kind], *options]
+        subprocess.run([sys.executable, "-m", "ioukit", *line], check=True, capture_output=True)
+
+    return lambda: work
+
+
+def like_pycocotools(data_module, evaluator_module=None, evaluator="COCOeval"):
+    def contender():
+        data = importlib.import_module(data_module).COCO
+        evaluate = getattr(importlib.import_module(evaluator_module or data_module), evaluator)
+
+        def work(reference, prediction, kind, cap):
+            with (
+                contextlib.redirect_stdout(io.StringIO()),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                truth = data(reference)
+                run = evaluate(truth, truth.loadRes(prediction), kind)
+                if cap != 100:
+                    run.params.maxDets = [1, 10, cap]
+                run.evaluate()
+                run.accumulate()
+                run.summarize()
+            return comparable(run.stats, kind, cap)
+
+        return work
+
+    return contender
+
+
+def vernier():
+    from vernier.instance import Bbox, Evaluator, Segm
+
+    def work(reference, prediction, kind, cap):
+        shape = Bbox() if kind == "bbox" else Segm()
+        evaluator = Evaluator(iou=shape, parity_mode="strict", max_dets=(1, 10, cap))
+        files = Path(reference).read_bytes(), Path(prediction).read_bytes()
+        return comparable(evaluator.evaluate(*files, num_threads=THREADS).stats, kind, cap)
+
+    return work
+
+
+def read_bytes():
+    def work(reference, prediction, kind, cap):
+        Path(reference).read_bytes(), Path(prediction).read_bytes()
+
+    return work
+
+
+RIVALS = {
+    "ioukit.compat": like_pycocotools("ioukit.compat"),
+    "ultrafast-pycocotools": like_pycocotools("ultrafast_pycocotools"),
+    "hotcoco": like_pycocotools("hotcoco"),
+    "vernier": vernier,
+}
+OTHERS = {
+    "faster-coco-eval": like_pycocotools("faster_coco_eval", evaluator="COCOeval_faster"),
+    "pycocotools": like_pycocotools("pycocotools.coco", "pycocotools.cocoeval"),
+    "only reading the bytes": read_bytes,
+    "the whole command": whole_command(),
+    "the command with `--errors`": whole_command("--errors"),
+}
+
+
+def row(title, kind, peers, generator="detection", scale=1, cap=100):
+    load = partial(inputs, kind=kind, generator=generator, scale=scale, cap=cap)
+    return Row(title, load, {"ioukit": ours, **peers}, needs=((generator, scale),))
+
+
+ROWS = {
+    "detection-boxes": row("500,000 boxes on 5,000 images", "bbox", RIVALS | OTHERS),
+    "detection-masks": row("500,000 masks", "segm", RIVALS | OTHERS),
+    "detection-crowd": row("10,000 boxes in one image", "bbox", RIVALS, "crowd", cap=10_000),
+    "large-boxes": row("5 million boxes", "bbox", {}, scale=10),
+    "large-masks": row("5 million masks", "segm", {}, scale=10),
+}

@@ -1,4 +1,3 @@
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 #include <functional>
@@ -89,25 +88,48 @@ Array<int32_t> match(const Column<int64_t>& starts, const Column<int32_t>& refer
     }));
 }
 
-nb::tuple curves(const Column<int64_t>& class_starts, const Column<int32_t>& states,
-                 const Matrix<uint8_t>& verdicts, const Column<double>& references,
-                 const std::vector<double>& points, const std::optional<Column<int32_t>>& draws,
-                 const Column<int32_t>& cases, const Column<double>& scores) {
-    require(references.size() + 1 == class_starts.size() && cases.size() == states.size() &&
-                scores.size() == states.size(),
+// Class starts, states, verdicts, cases, scores, and the objects' cases and classes.
+using RankedArrays = std::tuple<Column<int64_t>, Column<int32_t>, Matrix<uint8_t>, Column<int32_t>,
+                                Column<double>, Column<int32_t>, Column<int32_t>>;
+
+Ranked as_ranked(const RankedArrays& arrays) {
+    const auto& [starts, states, verdicts, cases, scores, object_cases, object_classes] = arrays;
+    require(cases.size() == states.size() && scores.size() == states.size() &&
+                object_cases.size() == object_classes.size(),
             "the lengths differ");
-    const Ranked ranked{
-        class_starts.data(), references.size(), states.data(),     verdicts.data(),
-        verdicts.shape(0),   verdicts.shape(1), references.data(), draws ? draws->data() : nullptr,
-        cases.data(),        scores.data()};
-    Curves found = without_gil(states.size(), [&] {
-        require_starts(class_starts, states.size());
-        require_within(states, kAlwaysIgnored, verdicts.shape(1));
-        if (draws) require_within(cases, 0, draws->size());
-        return trace_curves(ranked, points);
-    });
+    require_starts(starts, states.size());
+    require_within(states, kAlwaysIgnored, verdicts.shape(1));
+    require_within(object_classes, 0, starts.size() - 1);
+    return {starts.data(),       starts.size() - 1,     states.data(),      verdicts.data(),
+            verdicts.shape(0),   verdicts.shape(1),     cases.data(),       scores.data(),
+            object_cases.data(), object_classes.data(), object_cases.size()};
+}
+
+nb::tuple curves(const RankedArrays& arrays, const std::vector<double>& points) {
+    const Ranked ranked = as_ranked(arrays);
+    Curves found =
+        without_gil(std::get<1>(arrays).size(), [&] { return trace_curves(ranked, points); });
     return nb::make_tuple(to_numpy(std::move(found.precision)), to_numpy(std::move(found.rows)),
-                          to_numpy(std::move(found.recall)), to_numpy(std::move(found.area)));
+                          to_numpy(std::move(found.recall)));
+}
+
+nb::tuple summaries(const RankedArrays& arrays, const std::vector<double>& points,
+                    const Matrix<int32_t>& draws) {
+    const Ranked ranked = as_ranked(arrays);
+    const size_t count = draws.shape(0), cases = draws.shape(1),
+                 cells = ranked.thresholds * ranked.classes;
+    require_within(std::get<3>(arrays), 0, cases);
+    require_within(std::get<5>(arrays), 0, cases);
+    std::vector<double> precision(count * cells), recall(count * cells);
+    without_gil(std::get<1>(arrays).size() * count, [&] {
+        for (size_t i = 0; i < count; ++i) {
+            const int32_t* draw = draws.data() + i * cases;
+            const bool plain = std::all_of(draw, draw + cases, [](int32_t n) { return n == 1; });
+            summarise_curves(ranked, points, plain ? nullptr : draw, precision.data() + i * cells,
+                             recall.data() + i * cells);
+        }
+    });
+    return nb::make_tuple(to_numpy(std::move(precision)), to_numpy(std::move(recall)));
 }
 
 Array<int32_t> group(const Column<int32_t>& rows, const Column<int32_t>& keys, size_t key_count) {
@@ -142,9 +164,8 @@ void bind_detection(nb::module_ module) {
     module.def("by_falling_score", rank, exact("rows"), exact("scores"));
     module.def("match_greedily", match, exact("starts"), exact("references"), exact("overlaps"),
                exact("claims"), exact("ignored"), exact("crowds"), "thresholds"_a, "voc"_a);
-    module.def("trace_curves", curves, exact("class_starts"), exact("states"), exact("verdicts"),
-               exact("references"), "points"_a, "draws"_a.noconvert().none(), exact("cases"),
-               exact("scores"));
+    module.def("trace_curves", curves, exact("ranked"), "points"_a);
+    module.def("summarise_curves", summaries, exact("ranked"), "points"_a, exact("draws"));
 }
 
 }  // namespace ioukit

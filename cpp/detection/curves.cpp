@@ -12,7 +12,8 @@ struct Contender {
     int64_t false_before;  // among those that are always false
 };
 
-void list_contenders(const Ranked& ranked, size_t k, std::vector<Contender>& contenders) {
+void list_contenders(const Ranked& ranked, size_t k, const int32_t* draw,
+                     std::vector<Contender>& contenders) {
     contenders.clear();
     int64_t always_false = 0;
     const auto add = [&](int64_t first, int64_t stop) {
@@ -23,7 +24,7 @@ void list_contenders(const Ranked& ranked, size_t k, std::vector<Contender>& con
         }
     };
     const int64_t begin = ranked.class_starts[k], end = ranked.class_starts[k + 1];
-    if (!ranked.draws) return add(begin, end);
+    if (!draw) return add(begin, end);
     // The tied detections of a case stay together, as they would in a copy of that case.
     for (int64_t first = begin, stop = begin; first < end; first = stop) {
         const int32_t owner = ranked.cases[first];
@@ -31,9 +32,9 @@ void list_contenders(const Ranked& ranked, size_t k, std::vector<Contender>& con
             if (ranked.scores[stop] != ranked.scores[first]) break;
         }
         if (stop == first + 1 && ranked.states[first] < 0) {
-            always_false += ranked.draws[owner] * int64_t{ranked.states[first] == kAlwaysFalse};
+            always_false += draw[owner] * int64_t{ranked.states[first] == kAlwaysFalse};
         } else {
-            for (int32_t copy = 0; copy < ranked.draws[owner]; ++copy) add(first, stop);
+            for (int32_t copy = 0; copy < draw[owner]; ++copy) add(first, stop);
         }
     }
 }
@@ -64,39 +65,70 @@ struct Hits {
     }
 };
 
+constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+
+// Calls visit(cell, hits, objects, which hit from 0 reaches each point) for each curve.
+template <class Visit>
+void for_each_curve(const Ranked& ranked, const std::vector<double>& points, const int32_t* draw,
+                    Visit visit) {
+    std::vector<double> objects(ranked.classes);
+    for (size_t i = 0; i < ranked.objects; ++i)
+        objects[ranked.object_classes[i]] += draw ? draw[ranked.object_cases[i]] : 1;
+    std::vector<Contender> contenders;
+    std::vector<size_t> reaching(points.size());
+    Hits hits;
+    for (size_t k = 0; k < ranked.classes; ++k) {
+        if (!(objects[k] > 0)) continue;
+        list_contenders(ranked, k, draw, contenders);
+        double recall = 1 / objects[k];
+        for (size_t p = 0, hit = 0; p < points.size(); reaching[p++] = hit) {
+            while (hit < contenders.size() && recall < points[p])
+                recall = double(++hit + 1) / objects[k];
+        }
+        for (size_t t = 0; t < ranked.thresholds; ++t) {
+            hits.find(contenders, ranked.verdicts + t * ranked.columns);
+            visit(t, k, hits, objects[k], reaching);
+        }
+    }
+}
+
 }  // namespace
 
 Curves trace_curves(const Ranked& ranked, const std::vector<double>& points) {
     const size_t cells = ranked.thresholds * ranked.classes;
-    const double undefined = std::numeric_limits<double>::quiet_NaN();
-    Curves curves{std::vector<double>(cells * points.size(), undefined),
-                  Rows(cells * points.size(), -1), std::vector<double>(cells, undefined),
-                  std::vector<double>(cells, undefined)};
-    std::vector<Contender> contenders;
-    Hits hits;
-    std::vector<size_t> reaching(points.size());  // which hit, from 0, reaches each point
-    for (size_t k = 0; k < ranked.classes; ++k) {
-        const double references = ranked.references[k];
-        if (!(references > 0)) continue;
-        list_contenders(ranked, k, contenders);
-        for (size_t p = 0, hit = 0; p < points.size(); reaching[p++] = hit) {
-            while (hit < contenders.size() && double(hit + 1) / references < points[p]) ++hit;
+    Curves curves{std::vector<double>(cells * points.size(), kUndefined),
+                  Rows(cells * points.size(), -1), std::vector<double>(cells, kUndefined)};
+    const auto trace = [&](size_t t, size_t k, const Hits& hits, double objects,
+                           const auto& reaching) {
+        const size_t cell = t * ranked.classes + k;
+        curves.recall[cell] = double(hits.count) / objects;
+        for (size_t p = 0, at = cell * points.size(); p < points.size(); ++p, ++at) {
+            const bool reached = reaching[p] < hits.count;
+            curves.precision[at] = reached ? hits.precision[reaching[p]] : 0;
+            if (reached) curves.rows[at] = hits.rows[reaching[p]];
         }
-        for (size_t t = 0; t < ranked.thresholds; ++t) {
-            hits.find(contenders, ranked.verdicts + t * ranked.columns);
-            const size_t cell = t * ranked.classes + k;
-            double total = 0;
-            for (size_t hit = 0; hit < hits.count; ++hit) total += hits.precision[hit];
-            curves.area[cell] = total / references;
-            curves.recall[cell] = double(hits.count) / references;
-            for (size_t p = 0, at = cell * points.size(); p < points.size(); ++p, ++at) {
-                const bool reached = reaching[p] < hits.count;
-                curves.precision[at] = reached ? hits.precision[reaching[p]] : 0;
-                if (reached) curves.rows[at] = hits.rows[reaching[p]];
-            }
-        }
-    }
+    };
+    for_each_curve(ranked, points, nullptr, trace);
     return curves;
+}
+
+void summarise_curves(const Ranked& ranked, const std::vector<double>& points, const int32_t* draw,
+                      double* precision, double* recall) {
+    std::fill_n(precision, ranked.thresholds * ranked.classes, kUndefined);
+    std::fill_n(recall, ranked.thresholds * ranked.classes, kUndefined);
+    std::vector<double> weights;  // how many points each hit is the first to reach
+    const auto sum = [&](size_t t, size_t k, const Hits& hits, double objects,
+                         const auto& reaching) {
+        if (t == 0) {
+            weights.assign(hits.precision.size(), points.empty());
+            for (const size_t hit : reaching) ++weights[hit];
+        }
+        double total = 0;
+        for (size_t hit = 0; hit < hits.count; ++hit) total += weights[hit] * hits.precision[hit];
+        precision[t * ranked.classes + k] = total / (points.empty() ? objects : points.size());
+        recall[t * ranked.classes + k] = double(hits.count) / objects;
+    };
+    for_each_curve(ranked, points, draw, sum);
 }
 
 }  // namespace ioukit

@@ -16,11 +16,11 @@ struct Ranked {
     const int32_t* states;    // a column of `verdicts`, or one of the two constants
     const uint8_t* verdicts;  // a row for each threshold
     size_t thresholds, columns;
-    const double* references;  // for each class, how many objects count
-    // For a resample: how often each case is drawn, and each row's case and score. Else null.
-    const int32_t* draws;
     const int32_t* cases;
     const double* scores;
+    // The reference objects that count.
+    const int32_t *object_cases, *object_classes;
+    size_t objects;
 };
 
 // Over (threshold, class), and the first two over the recall points too.
@@ -28,10 +28,14 @@ struct Curves {
     std::vector<double> precision;  // the best at that recall or more
     Rows rows;                      // the first hit that reaches the point, or -1
     std::vector<double> recall;     // at the end
-    std::vector<double> area;       // under the whole envelope
 };
 
 // The points must rise. A class without objects gets NaN.
 Curves trace_curves(const Ranked& ranked, const std::vector<double>& points);
+
+// The same for a draw, which says how often each case counts, but with only the mean precision over
+// the points; without points, the area under the whole envelope. Writes over (threshold, class).
+void summarise_curves(const Ranked& ranked, const std::vector<double>& points, const int32_t* draw,
+                      double* precision, double* recall);
 
 }  // namespace ioukit

@@ -10,6 +10,8 @@ from ioukit.types.errors import InputError, IoukitError, IoukitWarning, OptionEr
 from ioukit.types.version import __version__
 
 if TYPE_CHECKING:
+    from ioukit.analysis.comparison import Comparison, compare
+    from ioukit.analysis.history import History, history
     from ioukit.ops import box_iou
     from ioukit.results.result import Result
     from ioukit.results.table import Table
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
     from ioukit.tasks.transcripts import evaluate_transcripts
 
 __all__ = [
+    "Comparison",
     "DetectionAccumulator",
+    "History",
     "InputError",
     "InstanceAccumulator",
     "IoukitError",
@@ -34,6 +38,7 @@ __all__ = [
     "Table",
     "__version__",
     "box_iou",
+    "compare",
     "dice",
     "evaluate_curve",
     "evaluate_detection",
@@ -43,10 +48,15 @@ __all__ = [
     "evaluate_semantic",
     "evaluate_transcripts",
     "hausdorff",
+    "history",
     "iou",
 ]
 
 _HOMES = {
+    "Comparison": "analysis.comparison",
+    "compare": "analysis.comparison",
+    "History": "analysis.history",
+    "history": "analysis.history",
     "Result": "results.result",
     "Table": "results.table",
     "dice": "tasks.one_liners",

@@ -10,7 +10,7 @@ _Rows = NDArray[np.int32]
 _Ints = NDArray[np.int64]
 _Floats = NDArray[np.float64]
 _Bools = NDArray[np.bool_]
-_Outlines = tuple[NDArray[Any], ...]
+_Arrays = tuple[NDArray[Any], ...]
 
 class Shapes:
     """The reference's shapes and the detections', of one kind."""
@@ -20,7 +20,7 @@ class Shapes:
     @staticmethod
     def quads(references: _Floats, detections: _Floats) -> Shapes: ...
     @staticmethod
-    def masks(references: _Outlines, detections: _Outlines, band: float) -> Shapes: ...
+    def masks(references: _Arrays, detections: _Arrays, band: float) -> Shapes: ...
     @staticmethod
     def poses(
         references: _Floats, detections: _Floats, boxes: _Floats, areas: _Floats, sigmas: _Floats
@@ -48,13 +48,7 @@ def match_greedily(
     thresholds: Sequence[float],
     voc: bool,
 ) -> _Rows: ...
-def trace_curves(
-    class_starts: _Ints,
-    states: _Rows,
-    verdicts: NDArray[np.uint8],
-    references: _Floats,
-    points: Sequence[float],
-    draws: _Rows | None,
-    cases: _Rows,
-    scores: _Floats,
-) -> tuple[_Floats, _Rows, _Floats, _Floats]: ...
+def trace_curves(ranked: _Arrays, points: Sequence[float]) -> tuple[_Floats, _Rows, _Floats]: ...
+def summarise_curves(
+    ranked: _Arrays, points: Sequence[float], draws: _Rows
+) -> tuple[_Floats, _Floats]: ...

@@ -26,6 +26,11 @@ TASKS = {
     "curve": "Score thin traces as 1-D signals: well logs, ECG strips, charts.",
 }
 _OTHERS = {
+    "compare": "Say whether the models in saved results really differ.",
+    "history": "Show the course of a folder of saved results.",
+    "show": "Print a saved result again, for a paper or a gate.",
+    "advise": "Look at reference data, and suggest metrics for it.",
+    "explain": "Say what a metric measures, and what it is blind to.",
     "demo": "Draw a small data set with two models, and score it.",
 }
 

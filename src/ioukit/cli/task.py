@@ -5,21 +5,28 @@ import json
 import os
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ioukit.cli import output
 from ioukit.cli.streams import emit, progress_bar, say
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_paths
 from ioukit.io.sources import existing
 from ioukit.metrics.registry import registry_of
+from ioukit.results.gates import Gate, Score
+from ioukit.results.result import Result
 from ioukit.results.storage import destination
 from ioukit.tasks import parsers
 from ioukit.tasks.options import Options
-from ioukit.types.errors import OptionError
+from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import flag
 
+if TYPE_CHECKING:
+    from ioukit.analysis.comparison import Comparison
+
+_COMPARISON = "comparison"
 _EXTENSIONS = (*RASTER_EXTENSIONS, ".csv.gz", ".tsv.gz")  # those of more than one part matter
 _ARGUMENTS = (
     "REF and each PRED are a file or a folder; files pair by name. Several PREDs are several "
@@ -33,9 +40,12 @@ def task_command(name: str, summary: str) -> click.Command:
         click.Argument(["reference"], metavar="REF"),
         click.Argument(["predictions"], metavar="PRED...", nargs=-1, required=True),
         *_declared(module.OPTIONS),
-        click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
+        *output.printing(),
         click.Option(["--tables"], metavar="A,B", help="Add these further tables to the JSON."),
         click.Option(["--out"], metavar="DIR", help="Save result.npz, and each table as CSV."),
+        output.requiring(),
+        click.Option(["--rank-by"], metavar="A[CLASS],B", help="One leaderboard of these scores."),
+        click.Option(["--no-compare"], is_flag=True, help="Do not compare several models."),
     ]
     metrics = ", ".join(metric.usage for metric in registry_of(name))
     return click.Command(
@@ -72,36 +82,76 @@ def _run(
     module: ModuleType,
     reference: str,
     predictions: tuple[str, ...],
-    as_json: bool,
     tables: str | None,
     out: str | None,
+    require: tuple[str, ...],
+    rank_by: str | None,
+    no_compare: bool,
     **typed: Any,
-) -> None:
+) -> int:
+    form = {name: typed[name] for name in ("as_json", "format", "methods")}
     task = module.TASK(module.OPTIONS.parse(_given(module.OPTIONS, typed)))
     existing(reference)
-    models = _models(predictions)
-    if tables and not as_json:
+    models, further = _models(predictions), parsers.items(tables or "")
+    output.require_one_form(**form)
+    if further and not form["as_json"]:
         raise OptionError("--tables adds to --json. With --out, every table is saved as CSV.")
+    comparing = len(models) > 1 and not no_compare and task.options.resamples != 0
+    if not comparing and (rank_by or _COMPARISON in further):
+        raise OptionError(
+            "a comparison needs several models, and neither --no-compare nor --resamples 0."
+        )
+    _require_known([Gate.parse(text).score for text in require], rank_by, task.options.metrics)
     if out:
         _require_room(destination(out), [Path(reference), *models.values()])
     with progress_bar(not task.options.quiet) as progress:
-        result = task.evaluate(Path(reference), models, progress)
+        result = task.run(Path(reference), models, progress)
     if out:
         result.save(out)
-    if as_json:
-        emit(json.dumps(result.to_dict(*parsers.items(tables or ""))))
-    else:
-        emit(repr(result))
+    wanted = not form["as_json"] or out or rank_by or _COMPARISON in further
+    comparison = _comparison(result, rank_by) if comparing and wanted else None
+    if comparison and out and Path(out).is_dir():
+        comparison.save(out)
+    _print(result, comparison, further, form)
     for warning in () if task.options.quiet else result.warnings:
         say("warning", warning)
+    return output.status_of(result.failures(*require))
+
+
+def _require_known(
+    scores: list[Score], rank_by: str | None, metrics: tuple[str, ...] | None
+) -> None:
+    """Before the work, where the metrics do not depend on the data."""
+    for score in [*scores, *map(Score.parse, parsers.items(rank_by or ""))]:
+        if metrics:
+            score.require_among(metrics)
+
+
+def _comparison(result: Result, rank_by: str | None) -> "Comparison | None":
+    from ioukit.analysis.comparison import compare
+
+    try:
+        return compare(result, rank_by=rank_by or ())
+    except InputError as error:  # The scores are still worth printing.
+        say("warning", str(error))
+        return None
+
+
+def _print(
+    result: Result, comparison: "Comparison | None", tables: list[str], form: dict[str, Any]
+) -> None:
+    if form["as_json"]:
+        found = result.to_dict(*(name for name in tables if name != _COMPARISON))
+        emit(json.dumps(found | ({_COMPARISON: comparison.to_dict()} if comparison else {})))
+        return
+    output.show(comparison if comparison and form["methods"] else result, **form)
+    if comparison and not form["methods"] and form["format"] != "csv":
+        emit()
+        output.show(comparison, **form)
 
 
 def _models(arguments: tuple[str, ...]) -> dict[str, Path]:
-    """A path that exists is a path, even with `=` in it, as in `runs/lr=0.1`."""
-    split = [
-        ("", text) if "=" not in text or os.path.lexists(text) else text.partition("=")[::2]
-        for text in arguments
-    ]
+    split = output.split_names(arguments)
     unnamed = iter(name_paths([Path(path) for name, path in split if not name], _EXTENSIONS))
     models: dict[str, Path] = {}
     for given, path in split:

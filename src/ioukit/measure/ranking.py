@@ -1,13 +1,13 @@
 """The match table: one model's detections in the order of their scores, each with its verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ioukit._core import detection as kernels
-from ioukit.measure.contest import all_rows, ranked
+from ioukit.measure.contest import all_rows, ranked, rows_where
 from ioukit.types.arrays import Array, Bools, Floats, Ints
 
 FALSE, TRUE, IGNORED = range(3)  # as in cpp/detection/curves.hpp
@@ -29,7 +29,6 @@ class Curves(NamedTuple):
     precision: Floats
     rows: Array  # the hit that reaches each point, or -1
     recall: Floats
-    area: Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,39 +90,53 @@ class Ranking:
         found: Array = by_state[self.states[0]]
         return found
 
-    def references(self, size: int = 0, draws: Array | None = None) -> Floats:
-        """How many objects of each class count."""
-        weights = self.reference_counts[size] * (
-            1.0 if draws is None else draws[self.reference_cases]
-        )
+    def references(self, draw: Array | None = None) -> Floats:
+        """How many objects of each class count. `draw` says how often each case does."""
+        weights = self.reference_counts[0] * (1.0 if draw is None else draw[self.reference_cases])
         return np.bincount(self.reference_classes, weights, self.class_count).astype(np.float64)
 
-    def curves(
-        self,
-        points: Sequence[float],
-        size: int = 0,
-        cap: int | None = None,
-        draws: Array | None = None,
-    ) -> Curves:
-        """`cap` limits the detections of a case and class; `draws` counts each case's copies."""
-        states = self.states[size]
+    def curves(self, points: Sequence[float], size: int = 0, cap: int | None = None) -> Curves:
+        """`cap` limits the detections of a case and class."""
+        precision, rows, recall = kernels.trace_curves(self._arrays(size, cap), points)
+        shape = len(self.thresholds), self.class_count, len(points)
+        return Curves(precision.reshape(shape), rows.reshape(shape), recall.reshape(shape[:2]))
+
+    def summaries(
+        self, draws: Array, points: Sequence[float], size: int = 0, cap: int | None = None
+    ) -> tuple[Floats, Floats]:
+        """Over (draw, threshold, class): the mean precision at the points, and the recall.
+
+        Without points it is the area under the whole envelope.
+        """
+        precision, recall = kernels.summarise_curves(self._arrays(size, cap), points, draws)
+        shape = len(draws), len(self.thresholds), self.class_count
+        return precision.reshape(shape), recall.reshape(shape)
+
+    def regrouped(self, classes: Array, reference_classes: Array, count: int) -> "Ranking":
+        """With other classes for its rows and its objects. Those of class -1 go."""
+        rows = ranked(rows_where(classes >= 0), self.cases, classes, self.scores)
+        kept = reference_classes >= 0
+        return replace(
+            self,
+            class_starts=np.searchsorted(classes[rows], np.arange(count + 1)),
+            cases=self.cases[rows],
+            scores=self.scores[rows],
+            ranks=self.ranks[rows],
+            states=self.states.take(rows, axis=1),
+            reference_cases=self.reference_cases[kept],
+            reference_classes=reference_classes[kept].astype(np.int32),
+            reference_counts=self.reference_counts[:, kept],
+            frequencies=np.full(count, ""),
+        )
+
+    def _arrays(self, size: int, cap: int | None) -> tuple[Array, ...]:
+        states, counted = self.states[size], self.reference_counts[size]
         if cap is not None and self.ranks.max(initial=0) >= cap:
             states = np.where(self.ranks < cap, states, np.int32(ALWAYS_IGNORED))
-        precision, rows, recall, area = kernels.trace_curves(
+        rows = np.ascontiguousarray(states), self.verdicts[size], self.cases, self.scores
+        return (
             self.class_starts,
-            np.ascontiguousarray(states),
-            self.verdicts[size],
-            self.references(size, draws),
-            points,
-            draws,
-            self.cases,
-            self.scores,
-        )
-        shape = len(self.thresholds), self.class_count
-        along = (*shape, len(points))
-        return Curves(
-            precision.reshape(along),
-            rows.reshape(along),
-            recall.reshape(shape),
-            area.reshape(shape),
+            *rows,
+            self.reference_cases[counted],
+            self.reference_classes[counted],
         )

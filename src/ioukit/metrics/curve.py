@@ -1,7 +1,7 @@
 """The metrics of curves. A row is one position of the reference."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -53,10 +53,15 @@ def max_error(terms: Terms) -> Floats:
 
 def pearson_r(terms: Terms) -> Floats:
     rows, total = terms.cells("shared"), terms["shared"]
-    means = {v: terms.total(rows * terms.cells(f"mean_{v}")) / total for v in "xy"}
-    offsets = {v: terms.cells(f"mean_{v}") - means[v] for v in "xy"}
+    # Sums are taken about the mean of all the cases at hand, which any draw's is close to.
+    whole = replace(terms, draws=None)
+    centres = {v: whole.total(rows * terms.cells(f"mean_{v}")) / whole["shared"] for v in "xy"}
+    offsets = {v: terms.cells(f"mean_{v}") - centres[v] for v in "xy"}
+    shifts = {v: terms.total(rows * offsets[v]) / total for v in "xy"}
+    means = {v: centres[v] + shifts[v] for v in "xy"}
     xx, xy, yy = (
-        terms[a + b] + terms.total(rows * offsets[a] * offsets[b]) for a, b in ("xx", "xy", "yy")
+        terms[a + b] + terms.total(rows * offsets[a] * offsets[b]) - total * shifts[a] * shifts[b]
+        for a, b in ("xx", "xy", "yy")
     )
     varies = (xx > total * (_CONSTANT * means["x"]) ** 2) & (
         yy > total * (_CONSTANT * means["y"]) ** 2

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from ioukit.measure.ranking import ALL_SIZES, COCO_POINTS, COCO_THRESHOLDS, FALSE, TRUE, Curves
+from ioukit.measure.ranking import ALL_SIZES, COCO_POINTS, COCO_THRESHOLDS, FALSE, TRUE
 from ioukit.metrics.ranked import Ranked
 from ioukit.metrics.registry import Kind, Metric, Parameter, Registry
-from ioukit.types.arrays import Floats
+from ioukit.types.arrays import Array, Floats
 
 FREQUENCIES = ("rare", "common", "frequent")
 _COCO = "Lin et al. 2014"
@@ -19,33 +19,29 @@ _THRESHOLD = Parameter(
 )
 
 
-def curves(view: Ranked, size: str = ALL_SIZES, cap: int | None = None) -> Curves:
+def summaries(view: Ranked, size: str = ALL_SIZES, cap: int | None = None) -> tuple[Floats, Floats]:
+    """AP and AR over (draw, threshold, class)."""
     if (size, cap) not in view.kept:
         points = {"voc07": _VOC_POINTS, "voc12": ()}.get(view.settings["protocol"], COCO_POINTS)
         index = view.ranking.ranges.tolist().index(size)
-        found = view.ranking.curves(points if cap is None else (), index, cap, view.uneven_draws)
-        # All that is wanted of the points is their mean, and LVIS has a million of them.
-        area = found.precision.mean(axis=-1) if found.precision.shape[-1] else found.area
-        view.kept[size, cap] = Curves(
-            found.precision[..., :0], found.rows[..., :0], found.recall, area
-        )
-    kept: Curves = view.kept[size, cap]
+        view.kept[size, cap] = view.ranking.summaries(view.draws, () if cap else points, index, cap)
+    kept: tuple[Floats, Floats] = view.kept[size, cap]
     return kept
 
 
 def _over_thresholds(view: Ranked, values: Floats) -> Floats:
     chosen = view.settings.get("thresholds") or COCO_THRESHOLDS
     steps = chosen if view.parameter is None else [view.parameter]
-    mean: Floats = values[[view.ranking.step_of(step) for step in steps]].mean(axis=0)
+    mean: Floats = values[:, [view.ranking.step_of(step) for step in steps]].mean(axis=1)
     return mean
 
 
 def average_precision(view: Ranked, size: str = ALL_SIZES) -> Floats:
-    return _over_thresholds(view, curves(view, size).area)
+    return _over_thresholds(view, summaries(view, size)[0])
 
 
 def average_recall(view: Ranked, size: str = ALL_SIZES, cap: int | None = None) -> Floats:
-    return _over_thresholds(view, curves(view, size, cap).recall)
+    return _over_thresholds(view, summaries(view, size, cap)[1])
 
 
 def _of_frequency(view: Ranked, letter: str) -> Floats:
@@ -56,15 +52,17 @@ def counts(view: Ranked) -> tuple[Floats, Floats, Floats]:
     """TP, FP and FN among the detections that reach the chosen score."""
     ranking = view.ranking
     verdicts = ranking.verdicts_at(ranking.step_of(view.parameter or view.settings["match_iou"]))
-    weights, classes = (
-        view.weights() * (ranking.scores >= view.settings["score"]),
-        ranking.classes(),
+    confident, classes = ranking.scores >= view.settings["score"], ranking.classes()
+
+    def totals(rows: Array, cases: Array, classes: Array) -> Floats:
+        cases, classes, count = cases[rows], classes[rows], ranking.class_count
+        return np.array([np.bincount(classes, draw[cases], count) for draw in view.draws], float)
+
+    tp, fp = (totals(confident & (verdicts == v), ranking.cases, classes) for v in (TRUE, FALSE))
+    objects = totals(
+        ranking.reference_counts[0], ranking.reference_cases, ranking.reference_classes
     )
-    tp, fp = (
-        np.bincount(classes, weights * (verdicts == verdict), ranking.class_count).astype(float)
-        for verdict in (TRUE, FALSE)
-    )
-    return tp, fp, ranking.references(0, view.draws) - tp
+    return tp, fp, objects - tp
 
 
 def _at_score(formula: Callable[[Floats, Floats, Floats], Floats]) -> Callable[[Ranked], Floats]:

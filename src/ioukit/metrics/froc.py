@@ -1,5 +1,6 @@
 """Sensitivity against false positives per scan, and its summaries."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,81 +8,102 @@ import numpy as np
 from ioukit.measure.ranking import FALSE, TRUE
 from ioukit.metrics.ranked import Ranked
 from ioukit.metrics.registry import Kind, Metric, Parameter, Registry, Scope
-from ioukit.types.arrays import Floats
+from ioukit.types.arrays import Bools, Floats
 
 LUNA_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _RATE = Parameter("FP", "a number of false positives a scan", lambda r: r >= 0, "1", required=True)
 
 
 class Froc(NamedTuple):
-    """A point for each distinct score, falling."""
+    """Points with falling scores, from (0, 0) on. The counts are over (draw, point)."""
 
     scores: Floats
     hits: Floats
     false: Floats
-    lesions: float
-    scans: float
+    lesions: Floats
+    scans: Floats
 
 
 def standard_rates(protocol: str) -> tuple[float, ...]:
     return LUNA_RATES[1:] if protocol == "camelyon16" else LUNA_RATES
 
 
-def froc(view: Ranked) -> Froc:
-    if "froc" not in view.kept:
-        verdicts, weights = view.ranking.verdicts_at(), view.weights()
-        rows = np.flatnonzero((weights > 0) & ((verdicts == TRUE) | (verdicts == FALSE)))
-        scores = view.ranking.scores[rows]
-        last = np.flatnonzero(np.diff(scores, append=-np.inf))
-        hits, false = (
-            np.cumsum(weights[rows] * (verdicts[rows] == v))[last] for v in (TRUE, FALSE)
-        )
-        lesions = float(view.ranking.references(0, view.draws)[0])
-        view.kept["froc"] = Froc(scores[last], hits, false, lesions, float(view.draws.sum()))
-    found: Froc = view.kept["froc"]
+def froc(view: Ranked, every_score: bool = False) -> Froc:
+    """Unless every score is wanted, only the corners of the curve are kept."""
+    if every_score in view.kept:
+        kept: Froc = view.kept[every_score]
+        return kept
+    ranking, draws, verdicts = view.ranking, view.draws, view.ranking.verdicts_at()
+    rows = np.flatnonzero((verdicts == TRUE) | (verdicts == FALSE))
+    scores, hit = ranking.scores[rows], verdicts[rows] == TRUE
+    ends = np.flatnonzero(np.diff(scores, append=-np.inf)) + 1
+    if not every_score:
+        rises = np.diff(np.cumsum(hit)[ends - 1], prepend=0, append=1) > 0
+        ends = ends[rises[:-1] | rises[1:]]
+
+    def running(marked: Bools) -> Floats:
+        totals = np.zeros((len(draws), marked.sum() + 1), np.int32)
+        np.cumsum(draws.take(ranking.cases[rows[marked]], axis=1), axis=1, out=totals[:, 1:])
+        return totals[:, np.append(0, np.cumsum(marked)[ends - 1])].astype(np.float64)
+
+    lesions = draws[:, ranking.reference_cases[ranking.reference_counts[0]]]
+    sizes = (own.sum(axis=1, keepdims=True, dtype=np.float64) for own in (lesions, draws))
+    found = Froc(np.append(np.inf, scores[ends - 1]), running(hit), running(~hit), *sizes)
+    view.kept[every_score] = found
     return found
 
 
-def sensitivities(view: Ranked, rates: Floats) -> Floats:
+def sensitivities(view: Ranked, rates: Sequence[float] | Floats) -> Floats:
+    """Over (draw, rate)."""
     curve, protocol = froc(view), view.settings["protocol"]
-    points = len(curve.scores)
-    # These two challenges' tools score a miss as 0, and then drop the lowest score from the curve.
-    if protocol in ("camelyon16", "picai") and points:
-        all_lesions = view.draws[view.ranking.reference_cases].sum()  # those too small too
-        points -= bool(curve.hits[-1] == all_lesions or curve.scores[-1] <= 0)
-    false = np.append(0, curve.false[:points] / curve.scans)
-    share = np.append(0, curve.hits[:points]) / curve.lesions
-    if protocol == "picai":
-        return np.asarray(share[np.searchsorted(false, rates, "right") - 1])
-    return np.asarray(np.interp(rates, false, share))
+    false, share = curve.false / curve.scans, curve.hits / curve.lesions
+    last = np.full((len(false), 1), false.shape[1] - 1)
+    if protocol in ("camelyon16", "picai"):
+        # Their tools score a miss as 0, and then drop the lowest score from the curve.
+        lesions = view.draws[:, view.ranking.reference_cases].sum(axis=1, keepdims=True)
+        lowest = (curve.hits + curve.false).argmax(axis=1, keepdims=True)
+        dropped = (curve.hits[:, -1:] == lesions) | (curve.scores[lowest] <= 0)
+        last = np.maximum(lowest - dropped, 0)
+    below = np.minimum(np.column_stack([(false <= r).sum(axis=1) - 1 for r in rates]).clip(0), last)
+    x, y, next_x, next_y = (
+        np.take_along_axis(values, points, axis=1)
+        for points in (below, np.minimum(below + 1, last))
+        for values in (false, share)
+    )
+    slope = np.where((next_x > x) & (protocol != "picai"), (next_y - y) / (next_x - x), 0)
+    found: Floats = y + slope * (np.asarray(rates) - x)
+    return found
 
 
 def sensitivity(view: Ranked) -> Floats:
-    return sensitivities(view, np.array([view.parameter]))
+    return sensitivities(view, [view.parameter or 0.0])
 
 
 def cpm(view: Ranked) -> Floats:
-    rates = np.array(standard_rates(view.settings["protocol"]))
-    return np.atleast_1d(sensitivities(view, rates).mean())
+    found: Floats = sensitivities(view, standard_rates(view.settings["protocol"]))
+    return np.asarray(found.mean(axis=1, keepdims=True))
 
 
 def average_precision(view: Ranked) -> Floats:
     curve = froc(view)
-    gains = np.diff(curve.hits, prepend=0) * curve.hits / (curve.hits + curve.false)
-    return np.atleast_1d(gains.sum() / np.float64(curve.lesions))
+    precision = curve.hits / np.maximum(curve.hits + curve.false, 1)
+    gains: Floats = (np.diff(curve.hits) * precision[:, 1:]).sum(axis=1, keepdims=True)
+    return gains / curve.lesions
 
 
 def auroc(view: Ranked) -> Floats:
-    ranking, draws = view.ranking, view.draws
-    highest = np.full(len(draws), -np.inf)
+    ranking, scans = view.ranking, view.draws.shape[1]
+    highest = np.full(scans, -np.inf)
     np.maximum.at(highest, ranking.cases, ranking.scores)
-    ill = (
-        np.bincount(ranking.reference_cases[ranking.reference_counts[0]], minlength=len(draws)) > 0
+    ill = np.bincount(ranking.reference_cases[ranking.reference_counts[0]], minlength=scans) > 0
+    order = np.argsort(highest)
+    ties = np.unique(highest[order], return_index=True)[1]
+    positive, negative = (
+        np.add.reduceat((view.draws * kind)[:, order], ties, axis=1, dtype=np.float64)
+        for kind in (ill, ~ill)
     )
-    level = np.unique(highest, return_inverse=True)[1]
-    positive, negative = np.bincount(level, draws * ill), np.bincount(level, draws * ~ill)
-    beaten = np.cumsum(negative) - negative / 2
-    return np.atleast_1d(positive @ beaten / (positive.sum() * negative.sum()))
+    beaten = (positive * (np.cumsum(negative, axis=1) - negative / 2)).sum(axis=1, keepdims=True)
+    return np.asarray(beaten / (positive.sum(axis=1) * negative.sum(axis=1))[:, None])
 
 
 _ENTRIES = (

@@ -72,6 +72,15 @@ class Metric:
     range: tuple[float, float] = (0.0, 1.0)
     direction: Literal["higher", "lower", "zero"] = "higher"
     undefined: str = "its denominator is 0"  # why, when the formula gives no number
+    formula: str = ""  # where the meaning does not spell it out
+
+    @property
+    def best(self) -> float:
+        return {"higher": self.range[1], "lower": self.range[0], "zero": 0.0}[self.direction]
+
+    def merit(self, values: Any) -> Any:
+        """Values turned so that more is better."""
+        return values if self.direction == "higher" else -abs(values)
 
     @property
     def usage(self) -> str:
@@ -106,12 +115,16 @@ class Registry:
     def parse_all(self, texts: Iterable[str]) -> tuple[Request, ...]:
         return tuple(map(self.parse, dict.fromkeys(texts)))
 
-    def parse(self, text: str) -> Request:
-        name, marked, given = text.partition("@")
+    def entry(self, name: str) -> Metric:
         metric = self._metrics.get(key := name.strip().lower()) or self._variant(key)
         if metric is None:
             meant = next((m for m in _SYNONYMS.get(name.lower(), ()) if m in self._metrics), name)
             raise OptionError(f"'{name}' is not a metric here. {suggestion(meant, self._metrics)}")
+        return metric
+
+    def parse(self, text: str) -> Request:
+        name, marked, given = text.partition("@")
+        metric = self.entry(name)
         parameter = metric.parameter
         if parameter is None:
             if marked:

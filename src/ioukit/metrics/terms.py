@@ -8,6 +8,8 @@ import numpy as np
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.text import number
 
+CASE_AXIS, CLASS_AXIS = 1, 2
+
 
 def term_key(name: str, parameter: float | None) -> str:
     """Where a term that was measured with a parameter is stored."""
@@ -27,6 +29,8 @@ class Terms:
     classes: Array
     pooled_axes: tuple[int, ...] = ()
     parameter: float | None = None
+    # Over (draw, case): how often the case counts. Pooling then turns the case axis into draws.
+    draws: Floats | None = None
 
     def __getitem__(self, name: str) -> Floats:
         """A term, summed over the pooled axes."""
@@ -44,12 +48,19 @@ class Terms:
         return whole[:, self.cases].take(self.classes, axis=-1)
 
     def total(self, cells: Array) -> Floats:
-        summed: Floats = cells.sum(self.pooled_axes, keepdims=True) if self.pooled_axes else cells
-        return summed
+        axes = self._plain_axes
+        summed: Floats = cells.sum(axes, keepdims=True) if axes else cells
+        return summed if self.draws is None else self.draws @ summed
 
     def largest(self, cells: Array) -> Floats:
-        found: Floats = cells.max(self.pooled_axes, keepdims=True, initial=-np.inf)
-        return found
+        found: Floats = cells.max(self._plain_axes, keepdims=True, initial=-np.inf)
+        if self.draws is None:
+            return found
+        return np.stack([found[:, draw > 0].max(CASE_AXIS) for draw in self.draws], CASE_AXIS)
+
+    @property
+    def _plain_axes(self) -> tuple[int, ...]:
+        return tuple(a for a in self.pooled_axes if self.draws is None or a != CASE_AXIS)
 
     def at(self, parameter: float | None) -> "Terms":
         return replace(self, parameter=parameter)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ioukit.results.scoring import ALL_CASES, CASE_AXIS, CLASS_AXIS, Scorer
-from ioukit.results.spread import Spread, spread, weighted_mean
+from ioukit.metrics.terms import CASE_AXIS, CLASS_AXIS
+from ioukit.results.scoring import ALL_CASES, Scorer
+from ioukit.results.spread import Spread, spread
 from ioukit.results.table import Coded, Table, stack, stored_columns
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.text import natural_order
@@ -79,7 +80,7 @@ class _MetricRows:
         self.scorer, self.evidence = scorer, scorer.evidence
         self.averages = scorer.averages
         self.scores = scorer.score(scorer.terms(ALL_CASES))
-        self.case_averages = self._averaged(self.scores.values, ALL_CASES, ())
+        self.case_averages = scorer.averaged(self.scores.values, scorer.terms(ALL_CASES))
         classes = scorer.classes
         self.of_classes = {
             "label": Coded.of(info.label for info in classes),
@@ -129,24 +130,13 @@ class _MetricRows:
         for row, members in zip(inside, self.averages.values(), strict=True):
             row[members] = True
         between = spread(np.where(inside, values[:, None], np.nan), CLASS_AXIS)
-        averaged = self._averaged(values[:, None], cases, (CASE_AXIS,))[:, 0]
+        averaged = self.scorer.averaged(values[:, None], self.scorer.terms(cases, (CASE_AXIS,)))[
+            :, 0
+        ]
         if "micro" in self.averages and where["aggregation"] != "pooled":
             of_cases = per_case.mean if where["aggregation"] == "case_mean" else per_case.median
             averaged[:, -1] = of_cases[:, -1]
         return self._part(self.of_averages, where, averaged, between.n, inside.sum(axis=1), between)
-
-    def _averaged(self, values: Floats, cases: Cases, pooled: tuple[int, ...]) -> Floats:
-        """Over (model, case, average). `micro` comes last."""
-        averaged = np.empty((*values.shape[:2], len(self.averages)))
-        for index, (name, members) in enumerate(self.averages.items()):
-            if name == "micro":
-                terms = self.scorer.terms(cases, (*pooled, CLASS_AXIS), members)
-                averaged[..., index] = self.scorer.score(terms).values[..., 0]
-                continue
-            sizes = self.scorer.terms(cases, pooled, members)
-            weights = sizes["reference_size"] if name == "weighted" else 1.0
-            averaged[..., index] = weighted_mean(values[..., members], weights)
-        return averaged
 
     def _part(
         self, what: Part, where: Part, values: Floats, n: Array, total: Array, shown: Spread | None

@@ -7,7 +7,7 @@ from typing import Any
 from ioukit.io.colours import FIRST_COLOUR_ID
 from ioukit.metrics.registry import Kind, Request
 from ioukit.results.blocks import Block, fits
-from ioukit.results.headline import ScoreColumn, formatted, score_columns
+from ioukit.results.headline import Row, ScoreColumn, formatted, interval_text, score_columns
 from ioukit.results.lookup import headline_rows
 from ioukit.results.record import Record
 from ioukit.results.signature import signature
@@ -32,13 +32,13 @@ def blocks(record: Record, width: int) -> list[Block]:
         *_class_blocks(
             record, [g for g in by_class if not brief or g[0].request.text in brief], width
         ),
-        *([_averages_block(record, by_class)] if len(by_class) > len(brief) > 0 else []),
-        *_classless_blocks(record, classless),
+        *([_averages_block(record, by_class, width)] if len(by_class) > len(brief) > 0 else []),
+        *_classless_blocks(record, classless, width),
         *(
             _table_block(record.tables[name], caption, titles)
             for name, caption in record.captions.items()
         ),
-        *_group_blocks(record, columns),
+        *_group_blocks(record, columns, width),
         *(Block(finding) for finding in record.findings),
         Block(f"signature  {line}\nreference  {record.fingerprint}", verbatim=True),
     ]
@@ -127,6 +127,8 @@ def _class_block(
         spreads = [column.averages.get(name, {}).get("std") for column in columns]
         if not inline and any(value is not None for value in spreads):
             footer.append(["  ± between classes", *map(formatted, spreads)])
+        if any(ends := [interval_text(column.average(name)) for column in columns]):
+            footer.append(["  95% interval", *ends])
     title = f"{subject}, {_aggregated(record, columns[0].aggregation)}"
     title += _unit(record, [column.request for column in columns])
     header = ["", *(column.title if by_model else column.request.text for column in columns)]
@@ -171,19 +173,41 @@ def _legend(record: Record, shown: list[Block]) -> str:
     return " ".join(filter(None, parts))
 
 
-def _averages_block(record: Record, metrics: list[list[ScoreColumn]]) -> Block:
+def _with_intervals(block: Block, rows: Sequence[Sequence[Row | None]], width: int) -> Block:
+    """With each value's interval: beside it if there is room, and else on a line below."""
+    ends = [["", *map(interval_text, own)] for own in rows]
+    if not any(map(any, ends)):
+        return block
+    padded = [[""] * (len(row) - len(own)) + own for row, own in zip(block.rows, ends, strict=True)]
+    pairs = list(zip(block.rows, padded, strict=True))
+    beside = [
+        [f"{c} ({end})" if end else c for c, end in zip(*pair, strict=True)] for pair in pairs
+    ]
+    block = replace(block, title=f"{block.title}, with 95% intervals")
+    if fits(replace(block, rows=beside), width):
+        return replace(block, rows=beside)
+    return replace(block, rows=[line for pair in pairs for line in pair if any(line)])
+
+
+def _averages_block(record: Record, metrics: list[list[ScoreColumn]], width: int) -> Block:
     average = record.headline.averages[0]
     rows = [[g[0].request.text, *(column.average_cell(average) for column in g)] for g in metrics]
     title = f"Mean over classes ({average}), {_aggregated(record, metrics[0][0].aggregation)}"
-    return Block(title, ["", *(column.title for column in metrics[0])], rows)
+    block = Block(title, ["", *(column.title for column in metrics[0])], rows)
+    return _with_intervals(block, [[c.average(average) for c in g] for g in metrics], width)
 
 
-def _classless_blocks(record: Record, metrics: list[list[ScoreColumn]]) -> Iterator[Block]:
+def _classless_blocks(
+    record: Record, metrics: list[list[ScoreColumn]], width: int
+) -> Iterator[Block]:
     for aggregation in dict.fromkeys(group[0].aggregation for group in metrics):
         groups = [group for group in metrics if group[0].aggregation == aggregation]
         rows = [[g[0].request.text, *(c.class_cell((None, None), True) for c in g)] for g in groups]
         title = _aggregated(record, aggregation) + _unit(record, [g[0].request for g in groups])
-        yield Block(f"Overall, {title}", ["", *(c.title for c in groups[0])], rows)
+        block = Block(f"Overall, {title}", ["", *(c.title for c in groups[0])], rows)
+        yield _with_intervals(
+            block, [[c.classes.get((None, None)) for c in g] for g in groups], width
+        )
 
 
 def _table_block(table: Table, caption: str, titles: dict[str, str]) -> Block:
@@ -203,7 +227,7 @@ def _plain_cell(value: Any) -> str:
     return formatted(value, whole=isinstance(value, int))
 
 
-def _group_blocks(record: Record, metrics: list[list[ScoreColumn]]) -> Iterator[Block]:
+def _group_blocks(record: Record, metrics: list[list[ScoreColumn]], width: int) -> Iterator[Block]:
     sizes = {group: len(cases) for group, cases in record.groups().items()}
     groups = list(sizes)
     if not groups:
@@ -211,17 +235,22 @@ def _group_blocks(record: Record, metrics: list[list[ScoreColumn]]) -> Iterator[
     by_model = len(record.evidence.models) > 1
     for columns in metrics if by_model else [[column for (column,) in metrics]]:
         cells = [_group_cells(record, column) for column in columns]
-        rows = [[g, str(sizes[g]), *(found[g] for found in cells)] for g in groups[:_MOST_GROUPS]]
+        rows = [
+            [g, str(sizes[g]), *(found[g][0] for found in cells)] for g in groups[:_MOST_GROUPS]
+        ]
         header = ["", "cases", *(c.title if by_model else c.request.text for c in columns)]
         average = "" if columns[0].classless else f", {record.headline.averages[0]}"
         aggregations = " or ".join(dict.fromkeys(column.aggregation for column in columns))
         subject = f"{columns[0].request.text} by group" if by_model else "By group"
         more = len(groups) - _MOST_GROUPS
         note = f"--out has {counted(more, 'more group')}." if more > 0 else ""
-        yield Block(f"{subject} ({aggregations}{average})", header, rows, note=note)
+        block = Block(f"{subject} ({aggregations}{average})", header, rows, note=note)
+        yield _with_intervals(
+            block, [[own[g][1] for own in cells] for g in groups[:_MOST_GROUPS]], width
+        )
 
 
-def _group_cells(record: Record, column: ScoreColumn) -> dict[str, str]:
+def _group_cells(record: Record, column: ScoreColumn) -> dict[str, tuple[str, Row]]:
     choices = (*record.headline.averages, "micro")
     average = next((name for name in choices if name in column.averages), None)
     rows = headline_rows(record, column.request, model=column.model, average=average)
@@ -229,4 +258,4 @@ def _group_cells(record: Record, column: ScoreColumn) -> dict[str, str]:
     notes = {
         g: "" if scored[c].all() else f"(of {scored[c].sum()}) " for g, c in record.groups().items()
     }
-    return {row["group"]: notes.get(row["group"], "") + column.text(row) for row in rows}
+    return {row["group"]: (notes.get(row["group"], "") + column.text(row), row) for row in rows}

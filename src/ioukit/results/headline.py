@@ -23,6 +23,18 @@ def formatted(value: float | None, whole: bool = False) -> str:
     return f"{value:.{3 if abs(value) < 10 else 2 if abs(value) < 100 else 1}f}"
 
 
+def interval_text(row: Row | None) -> str:
+    if not row or row["ci_low"] is None:
+        return ""
+    low, high = formatted(row["ci_low"]), formatted(row["ci_high"])
+    return f"{low} to {high}" if row["ci_low"] < 0 else f"{low}–{high}"
+
+
+def with_interval(row: Row) -> str:
+    ends = interval_text(row)
+    return formatted(row["value"]) + (f" ({ends})" if ends else "")
+
+
 @dataclass(frozen=True, slots=True)
 class ScoreColumn:
     model: str
@@ -51,8 +63,11 @@ class ScoreColumn:
         marks = (f"({missed}) " if missed else "") + ("*" if key in self.weakest else "")
         return marks + self.text(self.classes.get(key), with_spread)
 
+    def average(self, name: str) -> Row | None:
+        return self.averages.get(name) or self.averages.get("micro")
+
     def average_cell(self, name: str, with_spread: bool = False) -> str:
-        row = self.averages.get(name) or self.averages.get("micro")
+        row = self.average(name)
         members = (count for (label, _), count in self.one_sided.items() if _is_in(name, label))
         missed = sum(members) if row else 0
         return (f"({missed}) " if missed else "") + self.text(row, with_spread)

@@ -42,17 +42,17 @@ def look_up(record: Record, table: Table, query: Query) -> float:
     if query.case is None:
         request = record.requests[record.metrics.index(query.metric)]
         aggregation = query.aggregation or record.headline.aggregation_of(request)
-        rows = _narrowed(_narrowed(rows, "group", query.group), "aggregation", aggregation)
+        rows = narrowed(narrowed(rows, "group", query.group), "aggregation", aggregation)
     elif query.aggregation or query.group:
         raise OptionError("a single case has no aggregation and no group.")
     else:
-        rows = _narrowed(rows, "case", str(query.case))
+        rows = narrowed(rows, "case", str(query.case))
     if query.label is not None and query.average is not None:
         raise OptionError("ask for one class or for an average over classes, not both.")
     if query.label is not None:
-        rows = _narrowed(rows, "name" if isinstance(query.label, str) else "label", query.label)
+        rows = narrowed(rows, "name" if isinstance(query.label, str) else "label", query.label)
     else:
-        rows = _narrowed(rows, "average", query.average or _default_average(record, rows))
+        rows = narrowed(rows, "average", query.average or default_average(record, rows))
     if len(rows) > 1:
         titles = [row["name"] if row["label"] is None else row["label"] for row in rows]
         raise OptionError(f"say which class: {listed(titles)}.")
@@ -86,13 +86,13 @@ def _keyed_values(record: Record) -> Iterator[tuple[list[str], float]]:
                 yield [str(part) for part in parts if part is not None], row["value"]
 
 
-def _default_average(record: Record, rows: Table) -> str | None:
+def default_average(record: Record, rows: Table) -> str | None:
     present = set(rows["average"].tolist())
     choices = (*record.headline.averages, "micro") if record.headline.averages else ()
     return next((name for name in choices if name in present), None)
 
 
-def _narrowed(rows: Table, column: str, wanted: Any) -> Table:
+def narrowed(rows: Table, column: str, wanted: Any) -> Table:
     found = rows.where(**{column: wanted})
     if len(found) == 0:
         known = dict.fromkeys(str(value) for value in rows[column] if value is not None)

@@ -20,7 +20,7 @@ def views(
     evidence: Evidence, settings: Mapping[str, Any], draws: Array | None = None
 ) -> list[Ranked]:
     """One for each model. A case that a model skipped is never drawn for it."""
-    counts = evidence.scored * (1 if draws is None else draws)
+    counts = evidence.scored[:, None] * (1 if draws is None else np.atleast_2d(draws))
     return [
         Ranked(ranking, settings, own.astype(np.int32))
         for ranking, own in zip(evidence.rankings, counts, strict=True)
@@ -34,7 +34,7 @@ class RankedScorer:
         self.averages = {name: np.array(k, np.intp) for name, k in evidence.averages.items()}
 
     def values(self, models: Sequence[Ranked]) -> Floats:
-        """Over (model, class)."""
+        """Over (model, draw, class)."""
         score, steps = self.request.metric.score, self.request.steps
         with np.errstate(divide="ignore", invalid="ignore"):
             values = np.array(
@@ -61,7 +61,7 @@ def no_cases() -> Table:
 
 
 def _parts(scorer: RankedScorer, models: Sequence[Ranked], group: str | None) -> Iterator[Part]:
-    values, names = scorer.values(models), scorer.evidence.models
+    values, names = scorer.values(models)[:, 0], scorer.evidence.models
     where = {"aggregation": "pooled", "group": group}
     cases = np.array([[view.draws.sum()] for view in models])
     what = {

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.aggregation import case_groups, cases_table, summary_table
 from ioukit.results.evidence import Evidence
 from ioukit.results.ranked import RankedScorer, no_cases, ranked_summary
+from ioukit.results.resampling import Bootstrap, Units
 from ioukit.results.scoring import Scorer
 from ioukit.results.table import Table
 from ioukit.types.arrays import Array
@@ -21,6 +24,7 @@ class Headline:
 
     aggregation: str
     averages: tuple[str, ...] = ()
+    metric: str | None = None  # the one that a verdict goes by; default: the first
     per_class: tuple[str, ...] = ()  # if given, other metrics are displayed only as averages
 
     def aggregation_of(self, request: Request) -> str:
@@ -44,6 +48,9 @@ class Record:
     sources: Mapping[str, list[str | None]] = field(default_factory=dict)  # files, by role and case
     side_files: tuple[str, ...] = ()  # inputs that belong to no case
     version: str = __version__
+    digests: tuple[str, ...] = ()  # of each case's reference, where cases are measured one by one
+    run: Mapping[str, Any] = field(default_factory=dict)  # name, step, tags, time, cluster and seed
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the options as they were given
     # Tables that are made when first asked for. Saving asks for all.
     deferred: Mapping[str, Callable[[], Table]] = field(default_factory=dict)
 
@@ -57,6 +64,24 @@ class Record:
 
     def groups(self) -> dict[str, Array]:
         return case_groups(self.meta, self.by)
+
+    @property
+    def leading(self) -> Request:
+        chosen = self.headline.metric if self.headline.metric in self.metrics else self.metrics[0]
+        return self.requests[self.metrics.index(chosen)]
+
+    @property
+    def bootstrap(self) -> Bootstrap:
+        """How its intervals were made, or would have been."""
+        own = Bootstrap(seed=self.run.get("seed", 0), cluster=self.run.get("cluster"))
+        return Bootstrap.of(self.settings) or own
+
+    def units(self, cases: Array | None, bootstrap: Bootstrap | None) -> Units:
+        """What is drawn as one among these cases, or among all."""
+        names = (
+            self.meta[bootstrap.cluster] if bootstrap and bootstrap.cluster else self.evidence.cases
+        )
+        return Units.of(names, np.arange(len(names)) if cases is None else cases)
 
     def scorers(self) -> Sequence[Scorer | RankedScorer]:
         return self._ranked_scorers() if self.evidence.rankings else self._term_scorers()

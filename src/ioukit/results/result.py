@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from ioukit.io.output import Writer, write_together
-from ioukit.results import storage
+from ioukit.results import paper, storage
 from ioukit.results.blocks import as_html, as_text
 from ioukit.results.display import blocks
+from ioukit.results.gates import Gate
 from ioukit.results.lookup import Query, flat_scores, look_up, only_model
 from ioukit.results.record import Record
 from ioukit.results.signature import signature
@@ -54,6 +55,11 @@ class Result:
     def fingerprint(self) -> str:
         """A hash of the references' shapes and counts. Results that differ in it do not compare."""
         return self._record.fingerprint
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """The `name`, `step` and `tags` that it was given."""
+        return {key: copy.copy(self._record.run.get(key)) for key in ("name", "step", "tags")}
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -118,6 +124,18 @@ class Result:
         """
         return {prefix + key: value for key, value in flat_scores(self._record).items()}
 
+    def failures(self, *conditions: str) -> list[str]:
+        """A sentence for each way in which a condition such as `iou[liver]>=0.9` is not met."""
+        return [text for given in conditions for text in Gate.parse(given).failures(self._record)]
+
+    def methods(self) -> str:
+        """A paragraph for a paper: metrics, conventions, aggregation and empty cases."""
+        return paper.methods(self._record)
+
+    def export(self, format: str = "markdown") -> str:
+        """The headline values as a table in `markdown` or `latex`, or the summary as `csv`."""
+        return paper.exported(format, paper.summary_blocks(self._record), self.summary)
+
     def confusion_matrix(self, model: str | None = None) -> tuple[Array, Ints]:
         """The classes, and the pixels of each reference class (rows) by predicted class.
 
@@ -150,6 +168,7 @@ class Result:
             "task": self.task,
             "signature": self.signature,
             "fingerprint": self.fingerprint,
+            "run": self.run,
             "settings": self.settings,
             "warnings": list(self.warnings),
             "findings": list(self.findings),

@@ -1,16 +1,17 @@
 """From evidence to values: one metric's formula, with the rule for empty regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ioukit.metrics.registry import Kind, Request, Scope
-from ioukit.metrics.terms import Terms
+from ioukit.metrics.terms import CLASS_AXIS, Terms
 from ioukit.results.evidence import ClassInfo, Evidence
+from ioukit.results.spread import weighted_mean
 from ioukit.types.arrays import Array, Floats
 
 MissedDistance = str | float  # "diagonal", "skip" or a number
-CASE_AXIS, CLASS_AXIS = 1, 2
 ALL_CASES = slice(None)
 
 _BOTH_EMPTY, _NO_REFERENCE, _NO_PREDICTION, _OWN_REASON = range(1, 5)
@@ -38,7 +39,7 @@ class Scorer:
             return [ClassInfo(None, None)]
         return [self.evidence.classes[column] for column in self._columns]
 
-    @property
+    @cached_property
     def averages(self) -> dict[str, Array]:
         """For each average that makes sense, which of `classes` it takes."""
         if self.whole_map:
@@ -72,9 +73,28 @@ class Scorer:
         )
 
     def terms(
-        self, cases: Array | slice, pooled: tuple[int, ...] = (), members: Array | slice = ALL_CASES
+        self, cases: Array | slice, pooled: tuple[int, ...] = (), draws: Floats | None = None
     ) -> Terms:
-        return Terms(self.evidence.terms, cases, self._columns[members], pooled)
+        return Terms(self.evidence.terms, cases, self._columns, pooled, None, draws)
+
+    def averaged(self, values: Floats, terms: Terms) -> Floats:
+        """The classes' values become the averages, of which `micro` is the last."""
+        averaged = np.empty((*values.shape[:2], len(self.averages)))
+        for index, (name, members) in enumerate(self.averages.items()):
+            own = replace(terms, classes=terms.classes[members])
+            if name == "micro":
+                together = replace(own, pooled_axes=(*own.pooled_axes, CLASS_AXIS))
+                averaged[..., index] = self.score(together).values[..., 0]
+            else:
+                weights = own["reference_size"] if name == "weighted" else 1.0
+                averaged[..., index] = weighted_mean(values[..., members], weights)
+        return averaged
+
+    def credited(self, scores: Scores) -> Floats:
+        """Where a model is rightly empty and another is not, it gets the best value."""
+        metric, values = self.request.metric, scores.values
+        contested = ~np.isnan(values).all(axis=0)
+        return np.where((scores.reasons == _BOTH_EMPTY) & contested, metric.best, values)
 
     def score(self, terms: Terms) -> Scores:
         metric, steps = self.request.metric, self.request.steps
@@ -84,8 +104,8 @@ class Scorer:
         values[reasons > 0] = np.nan
         if not self.whole_map and metric.kind is not Kind.COUNT:
             self._apply_empty_rule(terms, values, reasons)
-        scored = terms.largest(self.evidence.scored[:, terms.cases, None].astype(float)) > 0
-        return Scores(np.where(scored, values, np.nan), reasons)
+        scored = terms.total(self.evidence.scored[:, terms.cases, None].astype(float)) > 0
+        return Scores(np.where(scored, values, np.nan), reasons * scored)
 
     def _apply_empty_rule(self, terms: Terms, values: Floats, reasons: Array) -> None:
         kind = self.request.metric.kind

@@ -28,11 +28,17 @@ def spread(values: Floats, axis: int) -> Spread:
         mean = ordered.sum(axis=-1, where=defined) / n
         squares = np.square(ordered - mean[..., None]).sum(axis=-1, where=defined)
         std = np.sqrt(squares / np.where(n > 1, n - 1, np.nan))
-    places = np.maximum(n - 1, 0)[..., None] * np.array([0.25, 0.5, 0.75])
+    quartiles = quantiles(ordered, n, np.array([0.25, 0.5, 0.75]))
+    return Spread(n, mean, std, quartiles[..., 0], quartiles[..., 1], quartiles[..., 2])
+
+
+def quantiles(ordered: Floats, n: Array, shares: Floats) -> Floats:
+    """Of the first `n` values along the last axis, which are sorted."""
+    places = np.maximum(n - 1, 0)[..., None] * shares
     below = np.take_along_axis(ordered, places.astype(np.intp), -1)
     above = np.take_along_axis(ordered, np.ceil(places).astype(np.intp), -1)
-    quartiles = below + (above - below) * (places % 1)
-    return Spread(n, mean, std, quartiles[..., 0], quartiles[..., 1], quartiles[..., 2])
+    found: Floats = below + (above - below) * (places % 1)
+    return found
 
 
 def weighted_mean(values: Floats, weights: Array | float = 1.0) -> Floats:

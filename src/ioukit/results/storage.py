@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import zipfile
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -91,6 +92,15 @@ def destination(given: str | os.PathLike[str]) -> Path:
     return path
 
 
+def is_saved_result(path: Path) -> bool:
+    """A damaged archive counts as one, so that reading it says what is wrong."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "header.npy" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return not path.name.startswith(".")
+
+
 def saved_tables(folder: Path) -> list[str]:
     """The names of the tables that an earlier result left in a folder."""
     try:
@@ -124,13 +134,14 @@ def _record(header: dict[str, Any], arrays: Any) -> Record:
         return Coded(array, tuple(described["values"])) if "values" in described else array
 
     headline, evidence, tables = (header.pop(name) for name in _STRUCTURED)
-    for name in ("metrics", "warnings", "findings", "by", "side_files"):
-        header[name] = tuple(header[name])
+    for name in ("metrics", "warnings", "findings", "by", "side_files", "digests"):
+        header[name] = tuple(header.get(name, ()))
     return Record(
         **header,
         headline=Headline(
             headline["aggregation"],
             tuple(headline["averages"]),
+            headline.get("metric"),
             tuple(headline.get("per_class", ())),
         ),
         evidence=Evidence(

@@ -19,13 +19,15 @@ from ioukit.types.text import counted, dimensions, listed
 
 Entry = TypeVar("Entry")  # what is kept of a case
 
-_FREE_TO_DIFFER = ("threads", "quiet", "side_files")
+_FREE_TO_DIFFER = ("threads", "quiet", "side_files", "given")
 
 
 class Accumulator(ABC, Generic[Entry]):
     """What the accumulators of all tasks share. They can be pickled."""
 
     def __init__(self, task: Task[Any]) -> None:
+        if task.options.rater is not None:
+            raise OptionError("an accumulator takes no rater. Give the rater one of their own.")
         self._task = task
         self._entries: list[tuple[str | None, Entry]] = []
 

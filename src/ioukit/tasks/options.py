@@ -1,7 +1,9 @@
 """Options are declared once, as dataclass fields that Python and the command line both read."""
 
 import inspect
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -69,10 +71,31 @@ class Options:
         parsers.choice("error", "empty", "skip"),
         "error",
     )
+    cluster: str | None = option(
+        "COLUMN",
+        "Cases that share this column of --meta, a patient say, are resampled together.",
+        str,
+    )
+    resamples: int | None = option(
+        "N",
+        "For the 95% intervals; 0 for none. Default: 1,000, where that costs little.",
+        parsers.resamples,
+    )
+    seed: int = option("N", "Of the resampling.", parsers.seed, 0)
+    rater: Any = further_input(
+        "A second person's labels, for all cases or some, to set beside the models."
+    )
+    name: str | None = option("TEXT", "A name for this run, in its saved result.", parsers.run_name)
+    step: float | None = option(
+        "N", "Its epoch or step, by which a history is ordered.", parsers.real
+    )
+    tags: tuple[str, ...] = option("A,B", "Its tags.", parsers.texts, ())
     threads: int | None = option("N", "Default: all usable cores.", parsers.positive_whole)
     quiet: bool = switch("Show no progress and no warnings. The result still lists the warnings.")
     # The files that options named, which no output may replace. Not an option itself.
     side_files: tuple[str, ...] = field(default=(), compare=False)
+    # What was given that fits JSON, so that a saved result's files can be read again in that way.
+    given: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
     def specs(cls) -> dict[str, tuple[Spec, Any]]:
@@ -97,7 +120,7 @@ class Options:
                 raise OptionError(f"{flag(name)}: {error}") from error
         paths = [value for name, value in given.items() if "FILE" in (specs[name][0].metavar or "")]
         files = tuple(str(Path(path).absolute()) for path in paths if is_path(path))
-        options = cls(**parsed, side_files=files)
+        options = cls(**parsed, side_files=files, given=_portable(given, parsed, specs))
         options.check()
         return options
 
@@ -105,10 +128,30 @@ class Options:
         """Refuse combinations that make no sense, before any work is done."""
         if self.by and self.meta is None:
             raise OptionError("--by needs --meta, the table that has those columns.")
+        if self.cluster and self.meta is None:
+            raise OptionError("--cluster needs --meta, the table that has that column.")
         self.group_columns()
+        self.cluster_column()
+
+    def cluster_column(self) -> str | None:
+        return self.meta.column(self.cluster) if self.meta and self.cluster else None
 
     def group_columns(self) -> tuple[str, ...]:
         return tuple(self.meta.column(name) for name in self.by) if self.meta else ()
+
+
+def _portable(
+    given: Mapping[str, Any], parsed: Mapping[str, Any], specs: Mapping[str, tuple[Spec, Any]]
+) -> dict[str, Any]:
+    """A task's own options. Those that name files are left out, but for the names of classes."""
+    common, kept = {f.name for f in fields(Options)} - {"metrics", "missing"}, {}
+    for name in parsed.keys() - common:
+        if name == "names" or specs[name][0].metavar not in ("FILE", "PATH", "DIR"):
+            for value in (parsed[name], given[name]):
+                with suppress(TypeError, ValueError):
+                    kept[name] = json.loads(json.dumps(value, allow_nan=False))
+                    break
+    return dict(sorted(kept.items()))
 
 
 def taking(options: type[Options]) -> Callable[[Function], Function]:

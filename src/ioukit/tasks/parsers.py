@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -81,6 +82,9 @@ def bounded(
 positive_whole = bounded(whole, lambda value: value > 0, "1 or more")
 positive = bounded(real, lambda value: 1e-30 < value < 1e30, "a positive number")
 not_negative = bounded(real, lambda value: value >= 0, "0 or more")
+seed = bounded(whole, lambda value: value >= 0, "0 or more")
+resamples = bounded(whole, lambda n: n == 0 or 100 <= n <= 100_000, "0, or 100 to 100,000")
+run_name = bounded(str, lambda text: not os.path.isfile(text), "a name, but a file. See --names")  # noqa: PTH113
 share = bounded(real, lambda value: 0 < value <= 1, "above 0 and at most 1")
 
 

@@ -135,6 +135,7 @@ def build_result(task: CaseTask[Any], run: Run) -> Result:
         fingerprint(outcome.digest for outcome in outcomes),
         (*run.warnings, *notes),
         {role: [outcome.files.get(role) for outcome in outcomes] for role in roles},
+        digests=[outcome.digest.hex()[:12] for outcome in outcomes],
     )
     return assemble(task, task.conclude(run), origin)
 

@@ -1,6 +1,7 @@
 """What every task is, and how its conclusion becomes a result."""
 
 import os
+import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,13 +10,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from ioukit.measure.parallel import usable_cores
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.evidence import Evidence
+from ioukit.results.intervals import with_intervals
 from ioukit.results.record import Headline, Record
+from ioukit.results.resampling import Bootstrap
 from ioukit.results.result import Result
+from ioukit.results.subgroups import group_findings
 from ioukit.results.table import Table
 from ioukit.tasks.options import Options
-from ioukit.types.errors import IoukitWarning
+from ioukit.types.errors import IoukitWarning, OptionError
 
 OwnOptions = TypeVar("OwnOptions", bound=Options)
 Progress = Callable[[int, int | None], None]  # cases done, of how many
@@ -40,6 +45,7 @@ class Origin:
     warnings: Sequence[str]
     sources: Mapping[str, list[str | None]]  # files, by role and case
     wholes: Sequence[str] = ()  # the sides as they were given; those that are files count
+    digests: Sequence[str] = ()
 
 
 class Task(ABC, Generic[OwnOptions]):
@@ -47,6 +53,7 @@ class Task(ABC, Generic[OwnOptions]):
 
     name: ClassVar[str]
     default_metrics: tuple[str, ...]
+    leading_metric: str | None = None  # among those, if it is not the first
 
     def __init__(self, options: OwnOptions) -> None:
         self.options = options
@@ -65,6 +72,24 @@ class Task(ABC, Generic[OwnOptions]):
         self, reference: Any, prediction: Any, progress: Progress | None = None
     ) -> Result: ...
 
+    def run(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
+        """`evaluate`, and then the same for a second rater."""
+        if self.options.rater is None:
+            return self.evaluate(reference, prediction, progress)
+        if isinstance(reference, Iterator):
+            raise OptionError("with a rater the references are read twice, so give them as a list.")
+        result = self.evaluate(reference, prediction, progress)
+        second = self.as_rater(self.metrics).evaluate(reference, self.options.rater, progress)
+        from ioukit.analysis.rater import beside_rater
+
+        return Result(beside_rater(result._record, second._record))
+
+    def as_rater(self, metrics: tuple[str, ...]) -> "Task[OwnOptions]":
+        return type(self)(self._rater_options(metrics))
+
+    def _rater_options(self, metrics: tuple[str, ...]) -> OwnOptions:
+        return replace(self.options, metrics=metrics, missing="skip", resamples=0, by=())
+
     def findings(self, record: Record) -> Iterator[str]:
         """Sentences on what the scores hide."""
         return iter(())
@@ -78,7 +103,9 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
         task=task.name,
         metrics=task.metrics,
         settings={**conclusion.settings, "missing": missing},
-        headline=conclusion.headline,
+        headline=replace(
+            conclusion.headline, metric=None if options.metrics else task.leading_metric
+        ),
         evidence=conclusion.evidence,
         fingerprint=origin.fingerprint,
         captions=conclusion.captions,
@@ -87,10 +114,24 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
         by=options.group_columns(),
         sources=origin.sources,
         side_files=(*options.side_files, *wholes),
+        digests=tuple(origin.digests),
+        run={
+            "name": options.name,
+            "step": options.step,
+            "tags": list(options.tags),
+            "time": time.time(),
+            "cluster": options.cluster_column(),
+            "seed": options.seed,
+        },
+        reading=options.given,
         deferred=conclusion.deferred,
     )
     record = replace(record, tables={"summary": record.summary(), **conclusion.tables})
-    return Result(replace(record, findings=tuple(task.findings(record))))
+    wanted = Bootstrap(options.resamples or 0, options.seed, options.cluster_column())
+    if options.resamples != 0:
+        record = with_intervals(record, wanted, options.threads or usable_cores())
+    findings = *task.findings(record), *group_findings(record), *record.findings
+    return Result(replace(record, findings=findings))
 
 
 def announced(result: Result, options: Options) -> Result:

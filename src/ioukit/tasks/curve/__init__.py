@@ -24,4 +24,4 @@ def evaluate_curve(reference: Any, prediction: Any, **options: Any) -> Result:
     1.0
     """
     task = CurveTask(CurveOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)

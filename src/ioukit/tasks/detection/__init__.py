@@ -34,7 +34,7 @@ def evaluate_detection(reference: Any, prediction: Any, **options: Any) -> Resul
     (0.7, 1.0)
     """
     task = DetectionTask(DetectionOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)
 
 
 class DetectionAccumulator(Accumulator[_Pair]):

@@ -42,7 +42,7 @@ class Study:
         }
 
     def present(self) -> Array:
-        return np.flatnonzero(self.view.ranking.references(0, self.view.draws))
+        return np.flatnonzero(self.view.ranking.references(self.view.draws[0]))
 
     def cases(self, index: Array) -> Coded:
         return Coded(index, tuple(image.name for image in self.judged.truth.images))
@@ -59,7 +59,8 @@ def _table(rows: Callable[[Study], Iterator[Part]], studies: Mapping[str, Study]
 
 def _curves(study: Study) -> Iterator[Part]:
     ranking, present = study.view.ranking, study.present()
-    found = ranking.curves(COCO_POINTS, draws=study.view.uneven_draws)
+    counts = ranking.reference_counts & study.judged.scored[ranking.reference_cases]
+    found = replace(ranking, reference_counts=counts).curves(COCO_POINTS)
     yield {
         **study.classes(present[:, None]),
         "recall": np.array(COCO_POINTS).round(2),
@@ -69,9 +70,9 @@ def _curves(study: Study) -> Iterator[Part]:
 
 
 def _thresholds(study: Study) -> Iterator[Part]:
-    found, present = formulas.curves(study.view), study.present()
+    (precision, recall), present = formulas.summaries(study.view), study.present()
     steps = {"threshold": study.view.ranking.thresholds.round(12)}
-    values = {"ap": found.area, "ar": found.recall}
+    values = {"ap": precision[0], "ar": recall[0]}
     means = {name: weighted_mean(own) for name, own in values.items()}
     yield {"label": None, "name": None, "average": "macro", **steps, **means}
     by_class = {name: own.T[present] for name, own in values.items()}
@@ -105,7 +106,7 @@ def _scores(study: Study) -> Iterator[Part]:
         counts[:, index] = np.pad(own, ((0, 0), (1, 0)))[
             :, np.searchsorted(-scores, -steps, "right")
         ]
-    rates = _rates(counts[0], counts[1], ranking.references(0, study.view.draws)[present, None])
+    rates = _rates(counts[0], counts[1], ranking.references(study.view.draws[0])[present, None])
     means = {name: weighted_mean(np.nan_to_num(own).T) for name, own in rates.items()}
     yield {"label": None, "name": None, "average": "macro", "score": steps, **means}
     yield {**study.classes(present[:, None]), "average": None, "score": steps, **rates}
@@ -113,7 +114,7 @@ def _scores(study: Study) -> Iterator[Part]:
 
 def _classes(study: Study) -> Iterator[Part]:
     present = study.present()
-    tp, fp, fn = (count[present].astype(np.int64) for count in formulas.counts(study.view))
+    tp, fp, fn = (count[0, present].astype(np.int64) for count in formulas.counts(study.view))
     best = np.full((2, len(present)), [[np.nan], [0.0]])
     for index, (scores, hits, false) in enumerate(_running_counts(study)):
         f1 = 2 * hits / (hits + false + tp[index] + fn[index])
@@ -143,7 +144,7 @@ def _overlaps(study: Study) -> Iterator[Part]:
 
 def _errors(study: Study) -> Iterator[Part]:
     def score(ranking: Ranking) -> Floats:
-        return formulas.curves(replace(study.view, ranking=ranking, kept={})).area.ravel()
+        return formulas.summaries(replace(study.view, ranking=ranking, kept={}))[0].ravel()
 
     judged = study.judged
     kinds, before = judged.kinds[0], score(judged.mended(None))

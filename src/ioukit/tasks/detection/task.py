@@ -35,6 +35,7 @@ _FEW_OBJECTS = 10
 
 class DetectionTask(Task[DetectionOptions]):
     name = "detection"
+    score_for_all: float | None = None
 
     def __init__(self, options: DetectionOptions) -> None:
         super().__init__(options)
@@ -48,6 +49,12 @@ class DetectionTask(Task[DetectionOptions]):
 
     def score(self, sides: Sides) -> Result:
         self._follow(Protocol(self.options, sides.in_pixels))
+        if self.score_for_all is not None:
+            even = {
+                m: side.with_columns(score=np.full(len(side), self.score_for_all))
+                for m, side in sides.predictions.items()
+            }
+            sides = replace(sides, predictions=even)
         truth, protocol = sides.reference, self.protocol
         self._require_usable(sides)
         rules = Rules(self._thresholds(), self._ranges(), None, len(truth.categories))
@@ -71,12 +78,18 @@ class DetectionTask(Task[DetectionOptions]):
         conclusion = Conclusion(
             evidence,
             settings,
-            Headline("pooled", ("macro",), self.metrics[:_SHOWN_PER_CLASS]),
+            Headline("pooled", ("macro",), per_class=self.metrics[:_SHOWN_PER_CLASS]),
             *(self._error_tables(deferred) if self.options.errors else ({}, {})),
             warnings=list(self._warnings(sides, matchings)),
             deferred=deferred,
         )
         return assemble(self, conclusion, origin_of(sides))
+
+    def as_rater(self, metrics: tuple[str, ...]) -> "DetectionTask":
+        """People give no scores, so their marks all count, and are judged without ranking."""
+        rater = DetectionTask(self._rater_options(("f1", "precision", "recall")))
+        rater.score_for_all = self.options.score
+        return rater
 
     def findings(self, record: Record) -> Iterator[str]:
         evidence = record.evidence
@@ -169,7 +182,7 @@ class DetectionTask(Task[DetectionOptions]):
             if len(found) == 0:
                 yield f"{found.source} holds no detections, so it scores 0."
             yield from slips.of_pairing(truth, found, self.protocol.shapes)
-            yield from slips.of_scores(found)
+            yield from slips.of_scores(found) if self.score_for_all is None else ()
             lvis = self.protocol.is_lvis
             cut = found["image"][
                 self.protocol.cut_by_image(found) if lvis else matchings[model].cut.rows

@@ -24,4 +24,4 @@ def evaluate_froc(reference: Any, prediction: Any, **options: Any) -> Result:
     0.5
     """
     task = FrocTask(FrocOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)

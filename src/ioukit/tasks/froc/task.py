@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,20 @@ from ioukit.metrics import froc as formulas
 from ioukit.metrics.ranked import Ranked
 from ioukit.results import ranked
 from ioukit.results.evidence import NO_CLASSES, Evidence
-from ioukit.results.record import Headline
+from ioukit.results.record import Headline, Record
+from ioukit.results.resampling import Bootstrap, interval
 from ioukit.results.result import Result
 from ioukit.results.signature import digest, fingerprint
 from ioukit.results.table import Coded, Table, stack
 from ioukit.tasks.froc.marks import Marks, Trial
 from ioukit.tasks.froc.options import FrocOptions
 from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
-from ioukit.types.arrays import Floats
+from ioukit.types.arrays import Array, Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import number
 
 _SIZE_BINS = {"luna16": (6.0, 10.0), "camelyon16": (2000.0,)}  # micro- and macrometastases
+_BAND_RATES = 2.0 ** (np.arange(-20, 17) / 4)
 Part = dict[str, Any]
 
 
@@ -38,6 +41,7 @@ class FrocTask(Task[FrocOptions]):
     def evaluate(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
         protocol = self.options.protocol or _protocol_of(reference, prediction)
         rates = [f"sensitivity@{number(rate)}" for rate in formulas.standard_rates(protocol)]
+        self.leading_metric = "ap" if protocol == "picai" else "cpm"
         self.default_metrics = (*(("ap", "auroc") if protocol == "picai" else ()), "cpm", *rates)
         trial = self._trial(protocol, reference, prediction, progress)
         rankings = tuple(marks.ranking() for marks in trial.marks.values())
@@ -53,11 +57,13 @@ class FrocTask(Task[FrocOptions]):
         captions = {"sizes": f"Lesions by {trial.size}, each size against all false positives"}
         counts = np.bincount(first.lesion_scans, minlength=len(trial.scans))
         found = fingerprint([digest(np.sort(counts), np.sort(np.nan_to_num(first.sizes).round(2)))])
-        return assemble(
+        result = assemble(
             self,
             Conclusion(evidence, settings, Headline("pooled"), tables, captions),
             Origin(found, trial.warnings, trial.sources, trial.wholes),
         )
+        record = result._record
+        return Result(replace(record, deferred={"band": partial(_band, record)}))
 
     def _trial(
         self, protocol: str, reference: Any, prediction: Any, progress: Progress | None
@@ -132,28 +138,49 @@ def _sizes(marks: Marks, view: Ranked, edges: list[float]) -> Iterator[Part]:
     for low, high in pairwise([0, *edges, np.inf]):
         chosen = (marks.sizes >= low) & (marks.sizes < high)
         own = replace(view, ranking=marks.ranking(chosen), kept={})
-        counted = chosen & marks.counted & (view.draws[marks.lesion_scans] > 0)
+        counted = chosen & marks.counted & (view.draws[0, marks.lesion_scans] > 0)
         yield {
             "size": f"{low:g} or more" if high == np.inf else f"{low:g} to under {high:g}",
             "lesions": counted.sum(),
             "found": (counted & ~np.isnan(marks.best)).sum(),
-            "sensitivity@1": formulas.sensitivity(own.at(1))[0],
-            "cpm": formulas.cpm(own)[0],
+            "sensitivity@1": formulas.sensitivity(own.at(1))[0, 0],
+            "cpm": formulas.cpm(own)[0, 0],
         }
 
 
 def _curve(view: Ranked) -> Part:
-    curve = formulas.froc(view)
+    curve = formulas.froc(view, every_score=True)
+    hits, false = curve.hits[0, 1:], curve.false[0, 1:]
     return {
-        "score": curve.scores,
-        "fp_per_scan": curve.false / curve.scans,
-        "sensitivity": curve.hits / curve.lesions,
-        "precision": curve.hits / (curve.hits + curve.false),
+        "score": curve.scores[1:],
+        "fp_per_scan": false / curve.scans[0],
+        "sensitivity": hits / curve.lesions[0],
+        "precision": hits / (hits + false),
     }
 
 
+def _band(record: Record) -> Table:
+    """The curve at fixed rates, with its interval where the result has intervals."""
+    evidence, bootstrap = record.evidence, Bootstrap.of(record.settings)
+    units = record.units(None, bootstrap)
+
+    def curves(draws: Array | None) -> Floats:
+        views = ranked.views(evidence, record.settings, draws)
+        return np.array([formulas.sensitivities(view, _BAND_RATES) for view in views])
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = curves(None)[:, 0]
+        low = high = np.full_like(values, np.nan)
+        if bootstrap:
+            drawn = np.concatenate([curves(draws) for draws in units.draws(bootstrap)], axis=1)
+            low, high = interval(drawn, np.array(units.count))
+    models = Coded(np.arange(len(values))[:, None], evidence.models)
+    rows = {"fp_per_scan": _BAND_RATES, "sensitivity": values, "ci_low": low, "ci_high": high}
+    return stack([{"model": models, **rows}])
+
+
 def _lesions(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
-    rows = view.draws[marks.lesion_scans] > 0
+    rows = view.draws[0, marks.lesion_scans] > 0
     fates = np.where(marks.counted, ~np.isnan(marks.best), 2)[rows]
     return {
         "case": Coded(marks.lesion_scans[rows], scans),
@@ -164,7 +191,7 @@ def _lesions(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
 
 
 def _scans(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
-    rows, highest = np.flatnonzero(view.draws), np.full(len(scans), np.nan)
+    rows, highest = np.flatnonzero(view.draws[0]), np.full(len(scans), np.nan)
     np.fmax.at(highest, marks.mark_scans, marks.scores)
     members = {
         "lesions": marks.lesion_scans[marks.counted],

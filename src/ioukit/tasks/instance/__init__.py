@@ -27,7 +27,7 @@ def evaluate_instance(reference: Any, prediction: Any, **options: Any) -> Result
     (1.0, 0.4)
     """
     task = InstanceTask(InstanceOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)
 
 
 class InstanceAccumulator(CaseAccumulator):

@@ -31,6 +31,7 @@ _ALL_OR_NONE = "Give the same inputs for all."
 
 class InstanceTask(CaseTask[InstanceOptions]):
     name = "instance"
+    leading_metric = "f1@0.5"
     default_metrics: tuple[str, ...] = (
         *("precision@0.5", "recall@0.5", "f1@0.5", "f1@0.75", "f1@0.9", "f1@0.5:0.95"),
         *("pq", "seg", "merge_rate", "split_rate"),

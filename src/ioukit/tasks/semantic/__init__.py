@@ -28,7 +28,7 @@ def evaluate_semantic(reference: Any, prediction: Any, **options: Any) -> Result
     0.5
     """
     task = SemanticTask(SemanticOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)
 
 
 class SemanticAccumulator(CaseAccumulator):

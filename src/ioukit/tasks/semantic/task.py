@@ -56,6 +56,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
             sources = [case.reference for case in dataset.cases]
             self.scans = all(isinstance(source, Path) and is_scan(source) for source in sources)
         if self.scans:
+            self.leading_metric = "dice"
             self.default_metrics = (*self.default_metrics, "hd95", "assd")
         return dataset
 
@@ -88,6 +89,10 @@ class SemanticTask(CaseTask[SemanticOptions]):
         return Conclusion(
             evidence, self._settings(run), self._headline(evidence), tables, {}, warnings
         )
+
+    def as_rater(self, metrics: tuple[str, ...]) -> "SemanticTask":
+        """How far two people's surfaces lie apart suggests a tolerance for nsd."""
+        return SemanticTask(self._rater_options(tuple(dict.fromkeys([*metrics, "hd95"]))))
 
     def findings(self, record: Record) -> Iterator[str]:
         return findings(record)

@@ -24,4 +24,4 @@ def evaluate_transcripts(reference: Any, prediction: Any, **options: Any) -> Res
     (2.0, 1.0)
     """
     task = TranscriptTask(TranscriptOptions.parse(options))
-    return announced(task.evaluate(reference, prediction), task.options)
+    return announced(task.run(reference, prediction), task.options)

@@ -1,0 +1,1 @@
+"""Which metrics suit some reference data, and why."""

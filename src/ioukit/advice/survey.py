@@ -1,0 +1,165 @@
+"""What the reference data is like: sizes, thickness, imbalance, touching objects, emptiness."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ioukit.io.dataset import named_references
+from ioukit.io.detections.formats import SideReading, read_side
+from ioukit.io.detections.points import has_diameters, read_points
+from ioukit.io.detections.shapes import shaped
+from ioukit.io.formats import RASTER_EXTENSIONS, extension, is_scan
+from ioukit.io.labels import Reading
+from ioukit.io.pairing import list_files
+from ioukit.measure.masks import label_masks
+from ioukit.measure.overlap import overlap_table
+from ioukit.measure.parallel import in_order, usable_cores
+from ioukit.tasks.reading import CaseReader
+from ioukit.types.arrays import Floats
+from ioukit.types.case import Absent, Case, Source
+from ioukit.types.label_map import Layer
+
+_SAMPLE = 40  # cases
+_VOID = 255
+
+
+@dataclass(slots=True)
+class Survey:
+    kind: str  # classes, objects, detections or points
+    cases: int
+    looked_at: int
+    sizes: Floats  # of the objects or connected pieces, in pixels
+    empty: int = 0  # cases
+    classes: int = 0
+    most_per_case: int = 0  # objects
+    imbalance: float = 1.0  # the largest class over the smallest
+    foreground: float = math.nan  # its share of the pixels
+    thickness: dict[int, float] = field(default_factory=dict)  # by class, in pixels
+    lines: list[int] = field(default_factory=list)  # classes that are thin and long
+    touching: float = 0.0  # the share of objects that touch another
+    spacings: list[tuple[float, ...]] = field(default_factory=list)
+    unit: str = "pixels"
+    scans: bool = False
+    void: bool = False  # 255 stands beside small ids
+    shape: str = "box"  # the richest that detections have
+
+
+@dataclass(frozen=True, slots=True)
+class _Look:
+    pixels: int
+    pieces: dict[int, Floats]  # their sizes, by value
+    runs: dict[int, int]
+    touching: int
+    spacing: tuple[float, ...]
+    unit: str
+
+
+def survey(reference: Path) -> Survey:
+    if has_diameters(reference):
+        points = read_points(reference, "the reference", "diameter")
+        return Survey("points", len(points.names), len(points.names), points.values)
+    if reference.is_dir():
+        others = list_files(reference, (".xml", ".json", ".txt"))
+        pixels = len(list_files(reference, RASTER_EXTENSIONS)) > len(others)
+    else:
+        pixels = bool(extension(reference.name))
+    return _of_pixels(reference) if pixels else _of_detections(reference)
+
+
+def _of_detections(reference: Path) -> Survey:
+    side = read_side(reference, "the reference", SideReading())
+    solid = side.numbers("box").shape[1:] == (6,)
+    known = np.array([image.size or (np.nan, np.nan) for image in side.images], float).reshape(
+        -1, 2
+    )
+    shape = "box3d" if solid else "keypoints" if "keypoints" in side.columns else "box"
+    if shape == "box" and side.outlines is not None and side.outlines.kinds.any():
+        shape = "mask"
+    areas = shaped(side, "box3d" if solid else "box", known, True, 1)["area"]
+    by_image = np.bincount(side["image"], minlength=len(side.images))
+    by_class = np.unique(side["category"], return_counts=True)[1]
+    return Survey(
+        "detections",
+        len(by_image),
+        len(by_image),
+        areas[:0] if side.normalised else areas,
+        empty=int((by_image == 0).sum()),
+        classes=len(by_class),
+        most_per_case=int(by_image.max(initial=0)),
+        imbalance=by_class.max(initial=1) / by_class.min(initial=by_class.max(initial=1)),
+        shape=shape,
+    )
+
+
+def _of_pixels(reference: Path) -> Survey:
+    sources = list(named_references(reference, RASTER_EXTENSIONS).values())
+    chosen = sources[:: math.ceil(len(sources) / _SAMPLE)]
+    looks = list(in_order(_look, chosen, usable_cores()))
+    values = {value for look in looks for value in look.pieces}
+    void = _VOID in values and 1 < len(values) < 200 and max(values - {_VOID}) < 200
+    pieces: dict[int, list[Floats]] = defaultdict(list)
+    for look in looks:
+        for value, sizes in look.pieces.items():
+            pieces[value] += [sizes] * (value != _VOID or not void)
+    totals = {value: sum(own.sum() for own in found) for value, found in pieces.items() if found}
+    runs = {value: sum(look.runs.get(value, 0) for look in looks) for value in totals}
+    sizes = np.concatenate([np.zeros(0), *(own for found in pieces.values() for own in found)])
+    objects = _holds_objects(looks)
+    found = Survey("objects" if objects else "classes", len(sources), len(looks), sizes, void=void)
+    found.empty = sum(not look.pieces for look in looks)
+    found.foreground = sum(totals.values()) / sum(look.pixels for look in looks)
+    found.most_per_case = max(sum(map(len, look.pieces.values())) for look in looks)
+    found.spacings, found.unit = [look.spacing for look in looks], looks[0].unit
+    found.scans = all(isinstance(source, Path) and is_scan(source) for source in chosen)
+    if objects:
+        found.touching = sum(look.touching for look in looks) / sum(
+            len(look.pieces) for look in looks
+        )
+    elif totals:
+        found.classes, found.imbalance = len(totals), max(totals.values()) / min(totals.values())
+        found.thickness = {value: totals[value] / runs[value] for value in sorted(totals)}
+        largest = {value: np.median([own.max() for own in pieces[value]]) for value in totals}
+        found.lines = [
+            v for v, across in found.thickness.items() if across < 6 and largest[v] > 25 * across**2
+        ]
+    return found
+
+
+def _holds_objects(looks: list[_Look]) -> bool:
+    """Many ids in an image, each in one piece, and all of about one size, unlike organs."""
+    fullest = max(looks, key=lambda look: len(look.pieces)).pieces
+    whole = np.mean([len(sizes) == 1 for sizes in fullest.values()] or [False])
+    low, high = np.quantile([sizes.sum() for sizes in fullest.values()] or [1], [0.25, 0.75])
+    return len(fullest) > 150 or bool(len(fullest) >= 8 and whole > 0.8 and high < 4 * low)
+
+
+def _look(source: Source) -> _Look:
+    reader = CaseReader(Case("", source, (Absent.SKIPPED,)), Reading())
+    layers, frame = reader.reference.labels.layers, reader.frame
+    masks = {value: mask for layer in layers for value, mask in label_masks(layer, 0).items()}
+    axes = [axis for axis, length in enumerate(frame.shape) if length > 1]
+    touching: set[int] = set()
+    for axis in axes:
+        ahead, behind = (
+            np.moveaxis(np.moveaxis(layers[0].pixels, axis, 0)[cut], 0, axis)
+            for cut in (np.s_[1:], np.s_[:-1])
+        )
+        table = overlap_table(Layer(ahead), Layer(behind))
+        met = (
+            (table.reference != table.prediction) & (table.reference != 0) & (table.prediction != 0)
+        )
+        touching.update(table.reference[met].tolist(), table.prediction[met].tolist())
+    return _Look(
+        frame.size,
+        {
+            v: np.bincount(mask.pieces(True), mask.spans()[:, 3]).astype(float)
+            for v, mask in masks.items()
+        },
+        {v: max(mask.runs()[axis] for axis in axes or [2]) for v, mask in masks.items()},
+        len(touching),
+        tuple(frame.array_spacing[axis] for axis in sorted(frame.axes)),
+        reader.unit,
+    )

@@ -1,0 +1,231 @@
+"""Is one model really better than another?"""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ioukit.analysis import display, verdict
+from ioukit.analysis.merging import combined, named_records, require_comparable
+from ioukit.analysis.study import Study
+from ioukit.analysis.tables import MAKERS, table_of
+from ioukit.io.meta import Meta, read_meta
+from ioukit.io.output import Writer, write_together
+from ioukit.results import paper
+from ioukit.results.blocks import as_html, as_text
+from ioukit.results.gates import Score
+from ioukit.results.lookup import only_model
+from ioukit.results.record import Record
+from ioukit.results.resampling import Bootstrap
+from ioukit.results.signature import signature
+from ioukit.results.storage import write_csv
+from ioukit.results.table import Table
+from ioukit.types.errors import InputError, OptionError
+from ioukit.types.text import counted, suggestion
+
+JUDGES = ("estimate", "interval")
+
+
+class Comparison:
+    """Paired differences, rankings and a verdict. It prints as the command does."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self._study.models
+
+    @property
+    def verdict(self) -> tuple[str, ...]:
+        """In plain sentences. The first says who wins, or that the cases cannot tell."""
+        return tuple(verdict.sentences(self._study))
+
+    @property
+    def winner(self) -> str | None:
+        """The model that beats every other one that it was set against, if any does."""
+        study = self._study
+        for index, model in enumerate(self.models):
+            own = [
+                d if d.pair[1] == index else d.reversed()
+                for d in study.differences[0]
+                if index in d.pair
+            ]
+            if len(own) == len(self.models) - 1 and all(d.verdicts[-1] == "better" for d in own):
+                return model
+        return None
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        lacking = {"groups": not self._study.record.by, "leaderboard": not self._study.rank_by}
+        return tuple(name for name in MAKERS if not lacking.get(name))
+
+    def table(self, name: str = "differences") -> Table:
+        """One of `table_names`."""
+        if name not in MAKERS:
+            raise OptionError(f"there is no table '{name}'. {suggestion(name, self.table_names)}")
+        return table_of(self._study, name)
+
+    def failures(self, margin: float = 0, judge: str = "estimate") -> list[str]:
+        """A sentence for each model that is worse than the baseline by more than the margin.
+
+        Judged by the `interval`, a model passes only if that rules out being so much worse.
+        """
+        if judge not in JUDGES or not margin >= 0:
+            raise OptionError(
+                "the margin is 0 or more, and what is judged the estimate or the interval."
+            )
+        return list(_failures(self._study, margin, judge))
+
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        study = self._study
+        settings = {**study.record.settings, "bootstrap": study.bootstrap.as_setting()}
+        first, last = paper.methods(
+            replace(study.record, metrics=study.metrics, settings=settings)
+        ).rsplit(" Signature:", 1)
+        test = (
+            "Student's t on the pooled difference and its bootstrap standard error"
+            if study.measures[0].pooled
+            else "a permutation test that flips the signs of the paired differences"
+        )
+        return (
+            f"{first} Models were compared on {study.measures[0].title}, pair by pair on the cases "
+            f"that both had, by {test} (two-sided, at 0.05, with Holm's correction). A model that "
+            f"was correctly empty where another was not got the best value. Signature:{last}"
+        )
+
+    def export(self, format: str = "markdown") -> str:
+        """All that is printed as `markdown` or `latex`, or the differences as `csv`."""
+        return paper.exported(format, display.blocks(self._study), self.table())
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        record = self._study.record
+        settings = {**record.settings, "bootstrap": self._study.bootstrap.as_setting()}
+        return {
+            "task": record.task,
+            "signature": signature(record.task, settings, record.version),
+            "winner": self.winner,
+            "verdict": list(self.verdict),
+            **{name: self.table(name).rows() for name in self.table_names},
+        }
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write each table as `comparison_NAME.csv`."""
+        paths = {name: Path(folder) / f"comparison_{name}.csv" for name in MAKERS}
+        writers: dict[Path, Writer] = {
+            paths.pop(n): partial(write_csv, self.table(n)) for n in self.table_names
+        }
+        write_together(writers, self._study.record.input_files(), list(paths.values()))
+
+    def __repr__(self) -> str:
+        width = min(max(shutil.get_terminal_size((80, 24)).columns, 40), 160)
+        return as_text(display.blocks(self._study), width)
+
+    def _repr_html_(self) -> str:
+        return as_html(display.blocks(self._study))
+
+
+def compare(
+    *results: Any,
+    metrics: str | Sequence[str] | None = None,
+    baseline: str | None = None,
+    rank_by: str | Sequence[str] = (),
+    meta: Any = None,
+    by: str | Sequence[str] | None = None,
+    cluster: str | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
+) -> Comparison:
+    """Compare the models of one or more results, which may be paths or a dictionary by name.
+
+    The verdict goes by the first of `metrics`. All pairs are tested, or only those with `baseline`.
+    `rank_by` takes scores such as `dice[liver]` or `hd95[*]` for one leaderboard. Groups, clusters
+    and the resampling are the first result's unless they are given.
+
+    >>> truth = [[[1, 1, 1, 1]]] * 8
+    >>> models = {"old": [[[1, 1, 0, 0]]] * 8, "new": [[[1, 1, 1, 0]]] * 8}
+    >>> compare(evaluate_semantic(truth, models, metrics="iou")).winner
+    'new'
+    """
+    records = named_records(results)
+    if sum(len(record.evidence.models) for record in records.values()) < 2:
+        raise OptionError("a comparison needs two models or more, in one result or in several.")
+    require_comparable(records)
+    record = combined(list(records.values()))
+    if not record.evidence.scored.all(axis=0).any():
+        raise InputError("no case is scored for all the models, so they cannot be compared.")
+    if meta is not None:
+        record = replace(
+            record, meta={**record.meta, **read_meta(meta).describe(record.evidence.cases)}
+        )
+    own = record.bootstrap
+    if (resamples is not None and not 100 <= resamples <= 100_000) or (seed or 0) < 0:
+        raise OptionError("a comparison takes 100 to 100,000 resamples, and a seed of 0 or more.")
+    unit = _columns(record, [cluster or own.cluster])
+    bootstrap = Bootstrap(
+        resamples or own.resamples, own.seed if seed is None else seed, next(iter(unit), None)
+    )
+    record = replace(record, by=_columns(record, record.by if by is None else _words(by)))
+    first = None if baseline is None else record.evidence.models.index(only_model(record, baseline))
+    study = Study(
+        record,
+        _metrics(record, metrics),
+        bootstrap,
+        first,
+        tuple(map(Score.parse, _words(rank_by))),
+    )
+    if not study.measures:
+        raise InputError("no case has any class, so there is nothing to compare.")
+    _ = study.leaderboard  # Refuse a wrong criterion here, not when it is printed.
+    return Comparison(study)
+
+
+def _words(given: str | Sequence[str]) -> list[str]:
+    parts = given.split(",") if isinstance(given, str) else given
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _columns(record: Record, names: Sequence[str | None]) -> tuple[str, ...]:
+    wanted = [name for name in names if name]
+    if wanted and not record.meta:
+        raise OptionError(f"the column '{wanted[0]}' needs --meta, the table that has it.")
+    return tuple(map(Meta("the table of cases", tuple(record.meta), ()).column, wanted))
+
+
+def _metrics(record: Record, given: str | Sequence[str] | None) -> tuple[str, ...]:
+    usual = [
+        record.leading.text,
+        *(m for m in record.headline.per_class or record.metrics if m in record.metrics),
+    ]
+    chosen = tuple(dict.fromkeys(_words(given or usual)))
+    for metric in chosen:
+        Score(metric, None, None, "value").require_among(record.metrics)
+    return chosen
+
+
+def _failures(study: Study, margin: float, judge: str) -> Iterator[str]:
+    baseline, scored = study.baseline or 0, study.record.evidence.scored
+    for own in (own for own in study.differences[0] if own.pair[0] == baseline):
+        model, sign = study.models[own.pair[1]], own.measure.sign
+        if lacking := int((scored[baseline] & ~scored[own.pair[1]]).sum()):
+            yield f"{model} lacks {counted(lacking, 'case')} that {study.models[baseline]} has."
+        worst = (
+            min(sign * own.low[-1], sign * own.high[-1])
+            if judge == "interval"
+            else sign * own.change[-1]
+        )
+        if np.isnan(worst):
+            yield f"{model}: the {judge} of its difference in {own.measure.title} is undefined."
+        elif worst < -margin:
+            yield (
+                f"{model} {'may be' if judge == 'interval' else 'is'} worse than "
+                f"{study.models[baseline]} in {own.measure.title} by {verdict.amount(-worst)}, "
+                f"more than the margin of {margin:g} (judged by the {judge})."
+            )

@@ -1,0 +1,161 @@
+"""What a comparison shows of itself. The verdict comes last, where the eye rests."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ioukit.analysis.pairs import Difference
+from ioukit.analysis.study import Study
+from ioukit.analysis.tables import table_of
+from ioukit.analysis.verdict import amount, chance, ends, moved_cases, sentences
+from ioukit.results.blocks import Block
+from ioukit.results.evidence import ClassInfo
+from ioukit.results.headline import formatted
+
+_MOST_CLASSES, _MOST_PAIRS, _MOST_GROUPS = 12, 10, 30
+_HEADER = ["difference", "95% interval", "p", "won-tied-lost"]
+
+
+def blocks(study: Study) -> list[Block]:
+    found = [
+        _differences(study),
+        *_classes(study),
+        *_rankings(study),
+        *_leaderboard(study),
+        *_groups(study),
+    ]
+    moved = " ".join(moved_cases(study))
+    return [*found, *[Block(moved)] * bool(moved), *map(Block, sentences(study))]
+
+
+def difference_cells(own: Difference, column: int = -1) -> list[str]:
+    outcomes = "-".join(map(str, own.outcomes[:3, column].tolist()))
+    return [
+        amount(own.change[column], True),
+        ends(own, column),
+        chance(own.adjusted[column]),
+        outcomes,
+    ]
+
+
+def _differences(study: Study) -> Block:
+    models, first = study.models, study.measures[0]
+    drawn = f" Resampled by {study.bootstrap.cluster}." if study.bootstrap.cluster else ""
+    if len(study.pairs) == 1:
+        baseline, model = (models[index] for index in study.pairs[0])
+        rows = [[own.measure.title, *difference_cells(own)] for (own,) in study.differences]
+        note = "Each metric is tested on its own; the verdict goes by the first." * (len(rows) > 1)
+        return Block(
+            f"{model} minus {baseline}, paired by case",
+            ["", *_HEADER],
+            rows,
+            note=(note + drawn).strip(),
+        )
+    shown = study.focus
+    if len(study.pairs) <= _MOST_PAIRS and study.baseline is None:
+        ranks = study.standing.ranks
+        turned = (
+            d if ranks[d.pair[1]] <= ranks[d.pair[0]] else d.reversed()
+            for d in study.differences[0]
+        )
+        shown = sorted(turned, key=lambda own: (ranks[own.pair[1]], ranks[own.pair[0]]))
+    rows = [
+        [f"{models[own.pair[1]]} - {models[own.pair[0]]}", *difference_cells(own)] for own in shown
+    ]
+    note = f"p is corrected for {len(study.pairs)} pairs (Holm); the intervals are not.{drawn}"
+    return Block(
+        f"Differences in {first.title} ({first.aggregation}), paired by case",
+        ["", *_HEADER],
+        rows,
+        note=note,
+    )
+
+
+def _classes(study: Study) -> Iterator[Block]:
+    own = study.focus[0]
+    backgrounds = {info.label for info in study.record.evidence.classes if info.background}
+    columns = own.measure.columns[:-1]
+    kept = [
+        k
+        for k, c in enumerate(columns)
+        if not np.isnan(own.change[k]) and c["label"] not in backgrounds
+    ]
+    if len(kept) < 2:
+        return
+    note = "p is corrected over all classes and pairs (Holm)."
+    if len(kept) > _MOST_CLASSES:
+        note = f"The {_MOST_CLASSES} clearest of {len(kept):,} classes. {note}"
+        kept = sorted(kept, key=lambda k: (np.nan_to_num(own.p[k], nan=2), -abs(own.change[k])))[
+            :_MOST_CLASSES
+        ]
+    rows = [
+        [ClassInfo(columns[k]["label"], columns[k]["name"]).title, *difference_cells(own, k)]
+        for k in kept
+    ]
+    header = ["", *_HEADER]
+    if study.record.evidence.rankings:  # There a case has no value for each class.
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    baseline, model = (study.models[index] for index in own.pair)
+    yield Block(f"{own.measure.title} by class: {model} minus {baseline}", header, rows, note=note)
+
+
+def _rankings(study: Study) -> Iterator[Block]:
+    standings, firmness = study.standings[0], study.stability
+    if len(study.models) == 2 and len({tuple(own.ranks) for own in standings.values()}) == 1:
+        return
+    rows = [
+        [
+            study.models[model],
+            *(f"{own.ranks[model]} ({formatted(own.values[model])})" for own in standings.values()),
+            *([f"{firmness.shares[model, 0]:.0%}"] if firmness else []),
+        ]
+        for model in np.argsort(study.standing.ranks, kind="stable")
+    ]
+    note = ""
+    if firmness:
+        note = (
+            f"`first` is how often a model leads by {study.measures[0].aggregation} in "
+            f"{study.bootstrap.resamples:,} resamples. Their rankings agree with this one at a "
+            f"median Kendall's tau of {formatted(firmness.tau)}."
+        )
+    header = ["", *standings, *["first"] * bool(firmness)]
+    yield Block(f"Ranks by {study.measures[0].title}", header, rows, note=note)
+
+
+def _leaderboard(study: Study) -> Iterator[Block]:
+    rows = [
+        [
+            row["model"],
+            str(row["rank"]),
+            formatted(row["mean_rank"]),
+            "-" if row["first"] is None else f"{row['first']:.0%}",
+            str(row["missing"]),
+        ]
+        for row in table_of(study, "leaderboard")
+    ]
+    if rows:
+        title = "Leaderboard: ranks in each case, averaged over the criteria and then the cases"
+        yield Block(title, ["", "rank", "mean rank", "first", "missing cases"], rows)
+
+
+def _groups(study: Study) -> Iterator[Block]:
+    def number(value: float | None) -> float:
+        return np.nan if value is None else value
+
+    rows = [
+        [
+            row["group"],
+            str(row["cases"]),
+            row["leader"],
+            amount(number(row["difference"]), True),
+            chance(number(row["p_adjusted"])),
+            row["verdict"],
+        ]
+        for row in table_of(study, "groups")
+    ]
+    if rows:
+        note = "The lead is over the runner-up. p is corrected over all groups and pairs (Holm)."
+        header = ["", "cases", "leader", "lead", "p", "verdict"]
+        yield Block(
+            f"{study.measures[0].title} in each group", header, rows[:_MOST_GROUPS], note=note
+        )

@@ -1,0 +1,252 @@
+"""The course of a folder of saved results."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ioukit.analysis.measure import measures_of
+from ioukit.analysis.merging import combined, require_comparable
+from ioukit.analysis.pairs import Difference, corrected, differences
+from ioukit.analysis.verdict import amount, doubt
+from ioukit.io.sources import existing
+from ioukit.results import paper
+from ioukit.results.blocks import Block, as_html, as_text
+from ioukit.results.gates import Score
+from ioukit.results.headline import with_interval
+from ioukit.results.record import Record
+from ioukit.results.storage import is_saved_result, read_record
+from ioukit.results.table import Table, stack
+from ioukit.types.errors import InputError
+from ioukit.types.text import counted, listed, natural_order, number
+
+_SPARKS = "▁▂▃▄▅▆▇█"
+_SHOWN_METRICS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Point:
+    """One model in one run."""
+
+    run: str
+    series: str
+    record: Record  # of this model alone, under the run's name
+    rows: dict[str, dict[str, Any]]  # its headline, by metric
+
+
+class History:
+    """Each metric's course over saved results. `print(history)` shows what the command does."""
+
+    def __init__(self, table: Table, findings: Sequence[str], ordered_by: str) -> None:
+        self._table, self._findings, self._ordered_by = table, tuple(findings), ordered_by
+
+    @property
+    def table(self) -> Table:
+        """A row for each metric, model and run, with its change from the run before."""
+        return self._table
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """The best run and each significant drop, in plain sentences."""
+        return self._findings
+
+    def export(self, format: str = "markdown") -> str:
+        """All that is printed as `markdown` or `latex`, or the table as `csv`."""
+        return paper.exported(format, self._blocks(), self._table)
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks(), min(max(shutil.get_terminal_size().columns, 40), 160))
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks())
+
+    def _blocks(self) -> list[Block]:
+        found, table = [], self._table
+        metrics = list(dict.fromkeys(table["metric"]))
+        for model in dict.fromkeys(table["model"]):
+            columns = [table.where(model=model, metric=metric).rows() for metric in metrics]
+            rows = [
+                [
+                    own[0]["run"],
+                    "" if own[0]["step"] is None else number(own[0]["step"]),
+                    *map(_cell, own[:_SHOWN_METRICS]),
+                ]
+                for own in zip(*columns, strict=True)
+            ]
+            title = f"{model}: {counted(len(rows), 'run')} in order of {self._ordered_by}"
+            note = "* marks the best run, and ! a significant drop from the run before."
+            found.append(Block(title, ["", "step", *metrics[:_SHOWN_METRICS]], rows, note=note))
+            found.append(
+                Block("Course", ["", "", "first", "last"], [_course(own) for own in columns])
+            )
+        return [*found, *map(Block, self._findings)]
+
+
+def history(
+    folder: str | os.PathLike[str],
+    *,
+    metrics: str | Sequence[str] | None = None,
+    tags: str | Sequence[str] = (),
+) -> History:
+    """The results that are saved in a folder, by their `step` if all have one, and else by time.
+
+    With `tags`, only the runs that have all of them. Each run is tested against the one before.
+    """
+    records = _saved(existing(folder), {tags} if isinstance(tags, str) else set(tags))
+    stepped = all(record.run.get("step") is not None for record in records.values())
+    order = sorted(
+        records,
+        key=lambda name: (
+            records[name].run.get("step") if stepped else 0,
+            records[name].run.get("time", 0),
+        ),
+    )
+    records = {name: records[name] for name in order}
+    require_comparable(records)
+    first = records[order[0]]
+    usual = [first.leading.text, *(first.headline.per_class or first.metrics)]
+    usual = [m for m in dict.fromkeys(usual) if all(m in r.metrics for r in records.values())]
+    chosen = metrics.split(",") if isinstance(metrics, str) else list(metrics or usual)
+    if not chosen:
+        raise InputError(f"the results in {folder} share no metric.")
+    series: dict[str, list[_Point]] = {}
+    for point in _points(records, chosen):
+        series.setdefault(point.series, []).append(point)
+    parts: list[dict[str, Any]] = []
+    findings: list[str] = []
+    for points in series.values():
+        for index, (metric, steps) in enumerate(zip(chosen, _steps(points, chosen), strict=True)):
+            rows = _rows(points, metric, steps)
+            parts += rows
+            findings += _findings(rows, steps, leading=index == 0, named=len(series) > 1)
+    return History(stack(parts), findings, "step" if stepped else "time")
+
+
+def _saved(folder: Path, tags: set[str]) -> dict[str, Record]:
+    paths = sorted(
+        filter(is_saved_result, folder.rglob("*.npz")), key=lambda p: natural_order(str(p))
+    )
+    records = {}
+    for path in paths:
+        record = read_record(path)
+        place = path.relative_to(folder)
+        title = str(place.parent if path.name == "result.npz" else place.with_suffix(""))
+        name = record.run.get("name") or title
+        if tags <= set(record.run.get("tags", ())):
+            kept = replace(record, tables={"summary": record.tables["summary"]})
+            records[name if name not in records else f"{name} ({title})"] = kept
+    if not records:
+        tagged = f" with the tags {listed(sorted(tags))}" * bool(tags)
+        raise InputError(
+            f"{folder} holds no saved result{tagged}. Save each run with --out {folder}/NAME."
+        )
+    return records
+
+
+def _points(records: dict[str, Record], metrics: Sequence[str]) -> Iterator[_Point]:
+    """Runs of one model each are one series, whatever the models were called."""
+    single = all(len(record.evidence.models) == 1 for record in records.values())
+    names = {model for record in records.values() for model in record.evidence.models}
+    for run, record in records.items():
+        evidence = record.evidence
+        rows = {metric: Score(metric, None, None, "value").rows(record) for metric in metrics}
+        for k, model in enumerate(evidence.models):
+            terms = {
+                name: own[k : k + 1] if len(own) > 1 else own
+                for name, own in evidence.terms.items()
+            }
+            alone = replace(
+                evidence,
+                models=(run,),
+                terms=terms,
+                scored=evidence.scored[k : k + 1],
+                rankings=evidence.rankings[k : k + 1],
+            )
+            series = "model" if single and len(names) > 1 else model
+            yield _Point(
+                run, series, replace(record, evidence=alone), {m: own[k] for m, own in rows.items()}
+            )
+
+
+def _steps(points: Sequence[_Point], metrics: Sequence[str]) -> list[list[Difference]]:
+    """By metric: each run against the one before, with one correction over the whole course."""
+    found: list[list[Difference]] = [[] for _ in metrics]
+    for before, after in pairwise(points):
+        both = combined([before.record, after.record])
+        bootstrap = both.bootstrap
+        for own, (step,) in zip(
+            found, differences(both, measures_of(both, metrics), [(0, 1)], bootstrap), strict=True
+        ):
+            own.append(step.headline())
+    return [corrected(own) if own else [] for own in found]
+
+
+def _rows(
+    points: Sequence[_Point], metric: str, steps: Sequence[Difference]
+) -> list[dict[str, Any]]:
+    def figure(value: float | None) -> float:
+        return np.nan if value is None else float(value)
+
+    merit = points[0].record.requests[points[0].record.metrics.index(metric)].metric.merit
+    values = np.array([figure(point.rows[metric]["value"]) for point in points])
+    best = -1 if np.isnan(values).all() else int(np.nanargmax(merit(values)))
+    return [
+        {
+            "model": point.series,
+            "metric": metric,
+            "run": point.run,
+            "step": figure(point.record.run.get("step")),
+            "time": datetime.fromtimestamp(point.record.run.get("time", 0), UTC).isoformat(
+                timespec="seconds"
+            ),
+            "tags": ",".join(point.record.run.get("tags", ())),
+            **{key: figure(point.rows[metric][key]) for key in ("value", "ci_low", "ci_high")},
+            "change": figure(step.change[-1] if step else None),
+            "p_adjusted": figure(step.adjusted[-1] if step else None),
+            "drop": bool(step and step.verdicts[-1] == "worse"),
+            "best": index == best,
+        }
+        for index, (point, step) in enumerate(zip(points, [None, *steps], strict=True))
+    ]
+
+
+def _findings(
+    rows: Sequence[dict[str, Any]], steps: Sequence[Difference], leading: bool, named: bool
+) -> Iterator[str]:
+    whose, metric = f"{rows[0]['model']}: " * named, rows[0]["metric"]
+    for row in (row for row in rows if row["best"] and leading):
+        yield (
+            f"{whose}The best {metric} is {amount(row['value'])}, in {row['run']}. As the best of "
+            f"{counted(len(rows), 'run')} on the same cases, it will be somewhat lower on new ones."
+        )
+    for before, row, step in zip(rows, rows[1:], steps, strict=False):
+        if row["drop"]:
+            yield (
+                f"{whose}{metric} got worse from {before['run']} to {row['run']}: "
+                f"{amount(row['change'], True)} ({doubt(step)})."
+            )
+        if leading and step.cases < max(len(step.measure.by_case[0]), 1):
+            yield (
+                f"{whose}{before['run']} and {row['run']} share only {counted(step.cases, 'case')}."
+            )
+
+
+def _cell(row: dict[str, Any]) -> str:
+    return "*" * bool(row["best"]) + "!" * bool(row["drop"]) + with_interval(row)
+
+
+def _course(rows: Sequence[dict[str, Any]]) -> list[str]:
+    values = np.array([np.nan if row["value"] is None else row["value"] for row in rows])
+    low, high = (
+        function(np.nan_to_num(values, nan=fill))
+        for function, fill in ((min, np.inf), (max, -np.inf))
+    )
+    levels = (values - low) / (high - low if high > low else 1) * (len(_SPARKS) - 1)
+    line = "".join(" " if np.isnan(level) else _SPARKS[round(level)] for level in levels)
+    return [rows[0]["metric"], line, amount(values[0]), amount(values[-1])]

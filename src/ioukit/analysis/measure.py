@@ -1,0 +1,96 @@
+"""A metric as models are compared on it: in its headline aggregation, and fair to empty cases."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ioukit.measure.parallel import in_order, usable_cores
+from ioukit.results.estimators import (
+    Batch,
+    Estimator,
+    case_means,
+    columns_of,
+    estimators,
+    headline_column,
+    joined,
+)
+from ioukit.results.record import Record
+from ioukit.results.resampling import Bootstrap, Units
+from ioukit.results.spread import weighted_mean
+from ioukit.types.arrays import Array, Bools, Floats
+
+
+class Measure:
+    """Its columns are the classes, and last the headline: their average, or the only value.
+
+    A metric that is best at 0 is compared by its size.
+    """
+
+    def __init__(self, record: Record, estimator: Estimator) -> None:
+        self.estimator, self.request = estimator, estimator.request
+        self.aggregation = record.headline.aggregation_of(self.request)
+        self.pooled = self.aggregation == "pooled"
+        self.sign = 1 if self.request.metric.direction == "higher" else -1
+        every, headline = columns_of(estimator), headline_column(record, estimator)
+        average = every[headline]["average"]
+        self._kept = [*range(len(estimator.scorer.classes) if average else 0), headline]
+        self._members = (
+            estimator.scorer.averages[average] if average not in (None, "micro") else None
+        )
+        self.columns: list[dict[str, Any]] = [every[index] for index in self._kept]
+        self.drawn: dict[tuple[bytes, Bootstrap], Floats] = {}
+
+    @property
+    def title(self) -> str:
+        text = self.request.text
+        return f"|{text}|" if self.request.metric.direction == "zero" else text
+
+    @cached_property
+    def by_case(self) -> Floats:
+        """Over (model, case, column)."""
+        return self._sized(self.estimator.by_case[..., self._kept])
+
+    def informative(self) -> Bools:
+        return self.estimator.informative()[..., self._kept]
+
+    def estimates(self, batch: Batch) -> Floats:
+        """Over (model, draw, column)."""
+        if self.pooled:
+            return self._sized(self.estimator.estimates(batch, "pooled")[..., self._kept])
+        return self.completed(case_means(self.by_case[:, batch.cases], batch.weights))
+
+    def completed(self, values: Floats) -> Floats:
+        """With the headline made anew from the classes."""
+        if self._members is not None:
+            values[..., -1] = weighted_mean(values[..., self._members])
+        return values
+
+    def _sized(self, values: Floats) -> Floats:
+        return self.completed(np.abs(values)) if self.request.metric.direction == "zero" else values
+
+
+def resampled(
+    record: Record, measures: Sequence[Measure], units: Units, bootstrap: Bootstrap
+) -> list[Floats]:
+    """Each measure over (model, draw, column). They are kept, since a ranking wants them too."""
+    key = units.cases.tobytes(), bootstrap
+    lacking = [measure for measure in measures if key not in measure.drawn]
+
+    def estimate(draws: Array) -> list[Floats]:
+        batch = Batch(record, units.cases, draws)
+        return [measure.estimates(batch) for measure in lacking]
+
+    threads = usable_cores() if record.evidence.rankings else 1
+    batches = list(in_order(estimate, units.draws(bootstrap) if lacking else (), threads, 1))
+    for measure, own in zip(lacking, zip(*batches, strict=True), strict=True):
+        measure.drawn[key] = joined(own)
+    return [measure.drawn[key] for measure in measures]
+
+
+def measures_of(record: Record, metrics: Sequence[str]) -> list[Measure]:
+    chosen = replace(record, metrics=tuple(metrics))
+    found = estimators(chosen, credit=True)
+    return [Measure(record, estimator) for estimator in found if estimator.scorer.classes]

@@ -1,0 +1,101 @@
+"""Each model beside the agreement between two people."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ioukit.analysis.measure import measures_of
+from ioukit.analysis.merging import combined
+from ioukit.analysis.pairs import Difference, differences
+from ioukit.analysis.tables import difference_part
+from ioukit.analysis.verdict import amount, ends
+from ioukit.results.record import Record
+from ioukit.results.scoring import ALL_CASES, Scorer
+from ioukit.results.spread import spread
+from ioukit.results.table import stack
+from ioukit.types.errors import InputError
+from ioukit.types.text import counted
+
+_RATER = "second rater"
+
+
+def beside_rater(record: Record, rater: Record) -> Record:
+    """`rater` holds the second person's labels, scored as one model against the same reference."""
+    if len(rater.evidence.models) > 1:
+        raise InputError("--rater takes the labels of one person.")
+    if set(rater.evidence.cases).isdisjoint(record.evidence.cases):
+        raise InputError("the rater has none of the cases that the models have.")
+    # A ranking gives any metric, so detections are judged on those that a rater has.
+    metrics = rater.metrics if record.evidence.rankings else record.metrics
+    renamed = replace(rater, evidence=replace(rater.evidence, models=(_RATER,)))
+    both = combined([replace(record, metrics=metrics), renamed])
+    models, bootstrap = both.evidence.models, record.bootstrap
+    pairs = [(len(models) - 1, model) for model in range(len(models) - 1)]
+    families = differences(both, measures_of(both, metrics), pairs, bootstrap)
+    if not families:
+        return record
+    leading = rater.leading.text if record.evidence.rankings else record.leading.text
+    first = next((own for own in families if own[0].measure.request.text == leading), families[0])
+    headlines = [
+        {
+            "model": models[own.pair[1]],
+            "metric": own.measure.title,
+            "cases": np.int64(own.cases),
+            "value": own.values[1, -1],
+            "rater": own.values[0, -1],
+            "verdict": own.verdicts[-1],
+        }
+        for family in families
+        for own in family
+    ]
+    tables = {
+        "rater": stack(headlines),
+        "rater_differences": stack([difference_part(models, own) for f in families for own in f]),
+    }
+    return replace(
+        record,
+        tables={**record.tables, **tables},
+        captions={**record.captions, "rater": "Beside a second rater, on the cases that both have"},
+        findings=(*record.findings, *(_finding(models, own) for own in first), *_tolerances(rater)),
+        warnings=tuple(
+            dict.fromkeys(
+                [*record.warnings, *(w for w in rater.warnings if "has no prediction" not in w)]
+            )
+        ),
+        side_files=(*record.side_files, *map(str, rater.input_files())),
+    )
+
+
+def _finding(models: tuple[str, ...], own: Difference) -> str:
+    how = {
+        "better": "more closely than the second rater does",
+        "worse": "less closely than the second rater does",
+        "cannot tell": "about as closely as the second rater, as far as these cases can tell",
+        "too few to tell": "beside the second rater on too few cases to tell them apart",
+    }[own.verdicts[-1]]
+    interval = "" if np.isnan(own.low[-1]) else f"; the difference lies from {ends(own)}"
+    return (
+        f"{models[own.pair[1]]} follows the reference {how}: {own.measure.title} "
+        f"{amount(own.values[1, -1])} against {amount(own.values[0, -1])} on "
+        f"{counted(own.cases, 'case')}{interval}."
+    )
+
+
+def _tolerances(rater: Record) -> Iterator[str]:
+    if rater.task != "semantic":
+        return
+    scorer = next(s for s in rater.scorers() if s.request.text == "hd95" and isinstance(s, Scorer))
+    scores = scorer.score(scorer.terms(ALL_CASES))
+    medians = spread(np.where(scores.reasons == 0, scores.values, np.nan)[0], 0).median
+    found = [
+        f"{info.name if info.label is None else info.label}={median:.3g}"
+        for info, median in zip(scorer.classes, medians, strict=True)
+        if not np.isnan(median)
+    ]
+    if found:
+        yield (
+            "In the median case, 95% of the two people's surfaces lie within these distances "
+            f"({rater.settings['unit']}), which suit nsd: --metrics nsd --tolerances "
+            f"{','.join(found)}"
+        )

@@ -1,0 +1,173 @@
+"""Everything that a comparison works out. Each part is computed when it is first needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from ioukit.analysis import rankings
+from ioukit.analysis.measure import Measure, measures_of, resampled
+from ioukit.analysis.pairs import Difference, Pair, corrected, differences
+from ioukit.analysis.rankings import Stability, Standing
+from ioukit.results.estimators import columns_of
+from ioukit.results.gates import Score
+from ioukit.results.record import Record
+from ioukit.results.resampling import LEAST_UNITS, Bootstrap, Units
+from ioukit.types.arrays import Array, Bools, Floats
+from ioukit.types.errors import OptionError
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    cases: int
+    leader: int
+    differences: list[Difference]  # of the leader from each other model
+
+
+@dataclass(frozen=True)
+class Study:
+    record: Record
+    metrics: tuple[str, ...]  # The verdict goes by the first.
+    bootstrap: Bootstrap
+    baseline: int | None = None
+    rank_by: tuple[Score, ...] = ()
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.record.evidence.models
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        return measures_of(self.record, self.metrics)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        models = range(len(self.models))
+        if self.baseline is None:
+            return list(combinations(models, 2))
+        return [(self.baseline, model) for model in models if model != self.baseline]
+
+    @cached_property
+    def common(self) -> Units:
+        """The cases that all models have."""
+        return self.record.units(
+            np.flatnonzero(self.record.evidence.scored.all(axis=0)), self.bootstrap
+        )
+
+    @cached_property
+    def differences(self) -> list[list[Difference]]:
+        return differences(self.record, self.measures, self.pairs, self.bootstrap)
+
+    @cached_property
+    def standings(self) -> list[dict[str, Standing]]:
+        return [
+            rankings.standings(self.record, m, self.common, self.bootstrap) for m in self.measures
+        ]
+
+    @property
+    def standing(self) -> Standing:
+        return self.standings[0][self.measures[0].aggregation]
+
+    @property
+    def leader(self) -> int:
+        return int(self.standing.ranks.argmin())
+
+    @cached_property
+    def focus(self) -> list[Difference]:
+        """The pairs that the verdict is about: the baseline's, or else the leader's."""
+        if self.baseline is not None or len(self.models) == 2:
+            return self.differences[0]
+        found = _facing(self.differences[0], self.leader)
+        return sorted(found, key=lambda own: self.standing.ranks[own.pair[0]])
+
+    @cached_property
+    def stability(self) -> Stability | None:
+        measure, common = self.measures[0], self.common
+        if common.count < LEAST_UNITS:
+            return None
+        (drawn,) = resampled(self.record, [measure], common, self.bootstrap)
+        return rankings.stability(measure.sign * drawn[..., -1], self.standing.ranks)
+
+    @cached_property
+    def leaderboard(self) -> tuple[Standing, Stability | None] | None:
+        criteria = [merits for score in self.rank_by for merits in self._merits(score)]
+        units = self.record.units(None, self.bootstrap)
+        return rankings.leaderboard(criteria, units, self.bootstrap) if criteria else None
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """All pairs in all groups share one correction."""
+        groups, measure = self.record.groups(), self.measures[0]
+        pairs = list(combinations(range(len(self.models)), 2))
+        found = [
+            differences(self.record, [measure], pairs, self.bootstrap, cases)[0]
+            for cases in groups.values()
+        ]
+        family = iter(corrected([d for own in found for d in own]) if found else ())
+        return [
+            self._group(name, len(cases), [next(family) for _ in pairs])
+            for name, cases in groups.items()
+        ]
+
+    @cached_property
+    def false_alarms(self) -> tuple[Array, Array]:
+        """For each model: on how many empty references it marks something, and of how many."""
+        empty, marked = self._emptiness()
+        empty = empty & self.record.evidence.scored[..., None]
+        return (empty & marked).sum(axis=(1, 2)), empty.sum(axis=(1, 2))
+
+    def _emptiness(self) -> tuple[Bools, Bools]:
+        evidence = self.record.evidence
+        if not evidence.rankings:
+            shown = [
+                k for k, info in enumerate(evidence.classes) if info.shown and not info.background
+            ]
+            sizes = (
+                evidence.terms[name][..., shown] for name in ("reference_size", "predicted_size")
+            )
+            return next(sizes) == 0, next(sizes) > 0
+        count, least = len(evidence.cases), self.record.settings.get("score", -np.inf)
+        marks = [
+            np.bincount(r.cases[r.scores >= least], minlength=count) for r in evidence.rankings
+        ]
+        objects = np.bincount(evidence.rankings[0].reference_cases, minlength=count)
+        return objects[None, :, None] == 0, np.array(marks)[..., None] > 0
+
+    def _group(self, name: str, cases: int, found: list[Difference]) -> Group:
+        ahead = np.zeros(len(self.models))
+        for own in found:
+            gain = np.nan_to_num(own.measure.sign * own.change[-1])
+            ahead[list(own.pair)] += -np.sign(gain), np.sign(gain)
+        leader = int(ahead.argmax())
+        return Group(name, cases, leader, _facing(found, leader))
+
+    def _merits(self, score: Score) -> Iterator[Floats]:
+        score.require_among(self.record.metrics)
+        (measure,) = measures_of(self.record, [score.metric])
+        if (
+            score.aggregation
+            or score.column != "value"
+            or (score.subject and self.record.evidence.rankings)
+        ):
+            raise OptionError(f"--rank-by ranks case by case, so write '{score.metric}' plainly.")
+        if score.subject is None:
+            yield measure.sign * measure.by_case[..., -1]
+            return
+        backgrounds = {info.label for info in self.record.evidence.classes if info.background}
+        chosen = [
+            index
+            for index, column in enumerate(columns_of(measure.estimator))
+            if score.chooses(column)
+            and (score.subject != "*" or column["label"] not in backgrounds)
+        ]
+        if not chosen:
+            raise OptionError(f"--rank-by: {score.metric} has no class '{score.subject}'.")
+        yield from (measure.request.metric.merit(measure.estimator.by_case[..., k]) for k in chosen)
+
+
+def _facing(found: list[Difference], model: int) -> list[Difference]:
+    """Its pairs, each turned so that the other model is the baseline."""
+    return [own if own.pair[1] == model else own.reversed() for own in found if model in own.pair]

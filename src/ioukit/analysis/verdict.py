@@ -1,0 +1,172 @@
+"""A comparison in plain sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ioukit.analysis.pairs import Difference
+from ioukit.analysis.study import Study
+from ioukit.results.resampling import LEAST_UNITS
+from ioukit.types.text import counted, listed
+
+_MOVED_CASES = 3
+
+
+def amount(value: float, signed: bool = False) -> str:
+    """Three decimals, and more where those would hide a small difference."""
+    if np.isnan(value):
+        return "-"
+    size = abs(value)
+    decimals = 1 if size >= 100 else 2 if size >= 10 else 3 if size >= 0.01 or size == 0 else 4
+    return (
+        f"{value:{'+' * signed}.{decimals}f}"
+        if size >= 5e-5 or size == 0
+        else f"{value:{'+' * signed}.0e}"
+    )
+
+
+def chance(p: float) -> str:
+    return "-" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def ends(own: Difference, column: int = -1) -> str:
+    low, high = own.low[column], own.high[column]
+    return "-" if np.isnan(low) else f"{amount(low, True)} to {amount(high, True)}"
+
+
+def doubt(own: Difference) -> str:
+    p = chance(own.adjusted[-1])
+    return f"95% interval {ends(own)}; p{p if '<' in p else '=' + p}"
+
+
+def sentences(study: Study) -> Iterator[str]:
+    if len(study.models) > 2 and study.baseline is None:
+        yield _on_the_leader(study)
+    else:
+        yield from (_on_a_pair(study, own) for own in study.focus)
+    yield from _on_gaps(study)
+    yield from _on_dependence(study)
+    alarms, empty = study.false_alarms
+    if alarms.any():
+        counts = [
+            f"{m} {a:,} of {n:,}" for m, a, n in zip(study.models, alarms, empty, strict=True)
+        ]
+        yield f"False alarms where the reference is empty: {listed(counts, 20)}."
+
+
+def _on_a_pair(study: Study, own: Difference) -> str:
+    verdict, metric = own.verdicts[-1], own.measure.title
+    own = own.reversed() if verdict == "worse" else own
+    baseline, model = (study.models[index] for index in own.pair)
+    if verdict == "too few to tell":
+        return (
+            f"{_too_few(study, own)} {model} differs from {baseline} by "
+            f"{amount(own.change[-1], True)} in {metric}."
+        )
+    wins, ties, losses, _ = own.outcomes[:, -1].tolist()
+    evidence = f"{amount(own.change[-1], True)} ({doubt(own)})"
+    if verdict != "cannot tell":
+        return (
+            f"{model} beats {baseline} on {metric}: {evidence}. It is ahead in {wins:,} of "
+            f"{counted(wins + ties + losses, 'case')}."
+        )
+    if own.error[-1] == 0 and own.change[-1] == 0:
+        return (
+            f"{baseline} and {model} score the same on {metric} in all "
+            f"{counted(own.cases, 'case')}."
+        )
+    return (
+        f"These {counted(own.cases, 'case')} cannot tell {baseline} and {model} apart on {metric}: "
+        f"{model} differs by {evidence}. {_could_have(own)}"
+    )
+
+
+def _too_few(study: Study, own: Difference) -> str:
+    if np.isnan(own.change[-1]):
+        return f"There is nothing to tell by: {own.measure.title} has no value for both."
+    found = study.bootstrap.counted(int(own.units[-1]))
+    return f"Too few to tell: with {found} no test can reach p = 0.05, which takes {LEAST_UNITS}."
+
+
+def _could_have(own: Difference) -> str:
+    return f"They could have shown a difference of about {own.detectable[-1]:.2g} or more."
+
+
+def _on_the_leader(study: Study) -> str:
+    leader, metric = study.models[study.leader], study.measures[0].title
+    by_verdict: dict[str, list[Difference]] = {}
+    for own in study.focus:
+        by_verdict.setdefault(own.verdicts[-1], []).append(own)
+    names = {
+        v: listed([study.models[own.pair[0]] for own in found], 6)
+        for v, found in by_verdict.items()
+    }
+    best = f"{leader} has the best {metric} ({amount(study.standing.values[study.leader])})"
+    if list(by_verdict) == ["too few to tell"]:
+        return f"{_too_few(study, study.focus[0])} {best}, which may be chance."
+    parts = [f"{best}, and beats {names['better']}." if "better" in names else f"{best}."]
+    if "worse" in names:
+        parts.append(f"On the cases that each pair shares, it loses to {names['worse']}.")
+    if close := by_verdict.get("cannot tell"):
+        parts.append(
+            f"These {counted(close[0].cases, 'case')} cannot tell it from {names['cannot tell']}."
+        )
+        parts.append(_could_have(close[0]))
+    if "too few to tell" in names:
+        parts.append(f"It shares too few cases with {names['too few to tell']} to tell.")
+    return " ".join(parts)
+
+
+def _on_gaps(study: Study) -> Iterator[str]:
+    evidence = study.record.evidence
+    for model, scored in zip(study.models, evidence.scored, strict=True):
+        if lacking := [evidence.cases[index] for index in np.flatnonzero(~scored)]:
+            yield (
+                f"{model} lacks {counted(len(lacking), 'case')} ({listed(lacking, 2)}). A pair is "
+                "compared on the cases that both have, which flatters a model that skips hard "
+                "ones; in ranks by case a missing one is last."
+            )
+    for family in study.differences:
+        if not family[0].measure.pooled and (
+            lone := max(int(d.outcomes[3, :-1].sum() or d.outcomes[3, -1]) for d in family)
+        ):
+            yield (
+                f"{family[0].measure.title}: up to {counted(lone, 'value')} that only one of a "
+                "pair has could not be paired."
+            )
+
+
+def _on_dependence(study: Study) -> Iterator[str]:
+    """Only a first place that the leader does not share counts as a change of winner."""
+    leader, first = study.leader, study.measures[0]
+    by_method = {name: standing.ranks for name, standing in study.standings[0].items()}
+    by_metric = {
+        m.title: own[m.aggregation].ranks
+        for m, own in zip(study.measures, study.standings, strict=True)
+    }
+    for what, rankings, own in (
+        ("aggregation", by_method, first.aggregation),
+        ("metric", by_metric, first.title),
+    ):
+        others: dict[str, list[str]] = {}
+        for name, ranks in rankings.items():
+            if ranks[leader] > ranks.min():
+                others.setdefault(study.models[ranks.argmin()], []).append(name)
+        if others:
+            rivals = "; ".join(f"{model} by {listed(names)}" for model, names in others.items())
+            yield (
+                f"The winner depends on the {what}: {study.models[leader]} is first by {own}; "
+                f"{rivals}."
+            )
+
+
+def moved_cases(study: Study) -> Iterator[str]:
+    own, cases = study.focus[0], study.record.evidence.cases
+    before, after = own.measure.by_case[list(own.pair), :, -1]
+    gains = np.nan_to_num(own.measure.sign * (after - before))
+    baseline, model = (study.models[index] for index in own.pair)
+    for word, signed in (("gains", gains), ("loses", -gains)):
+        order = [k for k in np.argsort(-signed, kind="stable")[:_MOVED_CASES] if signed[k] > 0]
+        if order:
+            found = listed([f"{cases[k]} ({amount(after[k] - before[k], True)})" for k in order])
+            yield f"Against {baseline}, {model} {word} most on {found}."

@@ -1,0 +1,25 @@
+"""`ioukit history`."""
+
+import json
+
+import click
+
+from ioukit.analysis.history import history
+from ioukit.cli.streams import emit
+from ioukit.results.paper import FORMATS
+from ioukit.tasks import parsers
+
+
+@click.command("history")
+@click.argument("folder", metavar="DIR")
+@click.option("--metrics", metavar="A,B", help="Default: those that all runs have.")
+@click.option("--tags", metavar="A,B", default="", help="Only the runs with all these tags.")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@click.option("--format", type=click.Choice(FORMATS), help="Print it for a paper.")
+def command(folder: str, metrics: str | None, tags: str, as_json: bool, format: str | None) -> None:
+    """Show the course of the results that are saved in DIR, by their --step or else by time."""
+    found = history(folder, metrics=metrics, tags=parsers.items(tags))
+    if as_json:
+        emit(json.dumps({"findings": list(found.findings), "history": found.table.rows()}))
+    else:
+        emit(found.export(format).rstrip("\n") if format else repr(found))

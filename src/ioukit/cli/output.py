@@ -1,0 +1,61 @@
+"""The options by which commands print a result and gate on it."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from ioukit.cli.streams import emit, say
+from ioukit.results.paper import FORMATS
+from ioukit.types.errors import OptionError
+
+GATE_FAILED = 1
+
+
+def printing() -> list[click.Option]:
+    return [
+        click.Option(["--json", "as_json"], is_flag=True, help="Print it as JSON."),
+        click.Option(["--format"], type=click.Choice(FORMATS), help="Print it for a paper."),
+        click.Option(["--methods"], is_flag=True, help="Print a paragraph of methods instead."),
+    ]
+
+
+def requiring() -> click.Option:
+    text = 'Exit with status 1 unless, say, "iou[liver]>=0.9". Repeatable.'
+    return click.Option(["--require"], multiple=True, metavar="CONDITION", help=text)
+
+
+def require_one_form(as_json: bool, format: str | None, methods: bool) -> None:
+    if as_json + bool(format) + methods > 1:
+        raise OptionError("choose one of --json, --format and --methods.")
+
+
+def show(subject: Any, as_json: bool, format: str | None, methods: bool) -> None:
+    """A result or a comparison."""
+    require_one_form(as_json, format, methods)
+    if as_json:
+        emit(json.dumps(subject.to_dict()))
+    else:
+        emit(
+            subject.export(format).rstrip("\n")
+            if format
+            else subject.methods()
+            if methods
+            else repr(subject)
+        )
+
+
+def status_of(failures: Sequence[str]) -> int:
+    for failure in failures:
+        say("failed", failure)
+    return GATE_FAILED if failures else 0
+
+
+def split_names(arguments: Sequence[str]) -> list[tuple[str, str]]:
+    """`NAME=PATH` or a path. One that exists is a path, even with `=` in it: `runs/lr=0.1`."""
+    return [
+        ("", text) if "=" not in text or os.path.lexists(text) else text.partition("=")[::2]
+        for text in arguments
+    ]

@@ -1,0 +1,184 @@
+"""One metric for any draws of cases. Pooled scores are computed afresh from the drawn evidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ioukit.metrics.ranked import Ranked
+from ioukit.metrics.registry import Scope
+from ioukit.metrics.terms import CASE_AXIS
+from ioukit.results.ranked import RankedScorer, views
+from ioukit.results.record import Record
+from ioukit.results.resampling import Units
+from ioukit.results.scoring import ALL_CASES, Scorer, Scores
+from ioukit.results.spread import weighted_mean
+from ioukit.types.arrays import Array, Bools, Floats
+
+PER_CASE = "mean_of_case_averages"
+
+
+class Batch:
+    """Draws of some cases, with what all metrics share of them."""
+
+    def __init__(self, record: Record, cases: Array, draws: Array | None = None) -> None:
+        self._record, self.cases = record, cases
+        self.counts = np.ones((1, len(cases)), np.int32) if draws is None else draws
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.counts.astype(np.float64)
+
+    @cached_property
+    def views(self) -> list[Ranked]:
+        evidence = self._record.evidence
+        draws = np.zeros((len(self.counts), len(evidence.cases)), np.int32)
+        draws[:, self.cases] = self.counts
+        return views(evidence, self._record.settings, draws)
+
+
+class TermEstimator:
+    """Its arrays end in an axis of the classes and then the averages."""
+
+    def __init__(self, scorer: Scorer, credit: bool) -> None:
+        self.scorer, self.request, self._credit = scorer, scorer.request, credit
+
+    @property
+    def aggregations(self) -> list[str]:
+        pooled = ["pooled"] * self.request.metric.pools
+        return [*pooled, "case_mean", "case_median", *[PER_CASE] * bool(self.scorer.averages)]
+
+    @cached_property
+    def by_case(self) -> Floats:
+        """Over (model, case, column)."""
+        terms = self.scorer.terms(ALL_CASES)
+        values = self._values(self.scorer.score(terms))
+        return np.concatenate([values, self.scorer.averaged(values, terms)], axis=-1)
+
+    def informative(self) -> Bools:
+        return ~np.isnan(self.by_case)
+
+    def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
+        """Over (model, draw, column). `by_case` stands in for the cases' own values."""
+        scorer, classes = self.scorer, len(self.scorer.classes)
+        terms = scorer.terms(batch.cases, (CASE_AXIS,), batch.weights)
+        if aggregation == "pooled":
+            values = self._values(scorer.score(terms))
+            return np.concatenate([values, scorer.averaged(values, terms)], axis=-1)
+        own = (self.by_case if by_case is None else by_case)[:, batch.cases]
+        found = (
+            _medians(own, batch.counts)
+            if aggregation == "case_median"
+            else case_means(own, batch.weights)
+        )
+        if aggregation != PER_CASE:  # Micro is over the cases' own micro averages in any case.
+            stop = found.shape[-1] - ("micro" in scorer.averages)
+            found[..., classes:stop] = scorer.averaged(found[..., :classes], terms)[
+                ..., : stop - classes
+            ]
+        return found
+
+    def _values(self, scores: Scores) -> Floats:
+        return self.scorer.credited(scores) if self._credit else scores.values
+
+
+class RankedEstimator:
+    aggregations = ("pooled",)
+
+    def __init__(self, scorer: RankedScorer, record: Record) -> None:
+        self.scorer, self.request, self._record = scorer, scorer.request, record
+
+    @cached_property
+    def by_case(self) -> Floats:
+        """Each case scored on its own, with its classes together; for FROC, its average precision.
+
+        It serves to tell which cases a model does better on. All columns are the same.
+        """
+        evidence, values = self.scorer.evidence, []
+        for view in views(evidence, self._record.settings):
+            whole = view.ranking
+            own = whole.regrouped(whole.cases, whole.reference_cases, len(evidence.cases))
+            if self.request.metric.scope is Scope.MAP:
+                values.append(own.summaries(view.draws, ())[0][0, 0])
+            else:
+                values.append(self.scorer.values([replace(view, ranking=own, kept={})])[0, 0])
+        columns = len(self.scorer.classes) + len(self.scorer.averages)
+        return np.broadcast_to(np.array(values)[..., None], (*evidence.scored.shape, columns))
+
+    def informative(self) -> Bools:
+        """A class is judged by the cases that hold it; a FROC curve and an average by all."""
+        evidence, classes = self.scorer.evidence, len(self.scorer.classes)
+        found = np.ones((len(evidence.cases), classes + len(self.scorer.averages)), bool)
+        if self.scorer.averages:
+            ranking, found[:, :classes] = evidence.rankings[0], False
+            found[ranking.reference_cases, ranking.reference_classes] = True
+        informative: Bools = found & evidence.scored[..., None]
+        return informative
+
+    def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
+        values = self.scorer.values(batch.views)
+        means = [weighted_mean(values[..., k])[..., None] for k in self.scorer.averages.values()]
+        return np.concatenate([values, *means], axis=-1)
+
+
+Estimator = TermEstimator | RankedEstimator
+
+
+def estimators(record: Record, credit: bool = False) -> list[Estimator]:
+    """With `credit`, a model that is rightly empty where another is not gets the best value."""
+    return [
+        TermEstimator(scorer, credit)
+        if isinstance(scorer, Scorer)
+        else RankedEstimator(scorer, record)
+        for scorer in record.scorers()
+    ]
+
+
+def columns_of(estimator: Estimator) -> list[dict[str, Any]]:
+    """What each column stands for."""
+    scorer = estimator.scorer
+    classes = [{"label": info.label, "name": info.name, "average": None} for info in scorer.classes]
+    return [*classes, *({"label": None, "name": None, "average": a} for a in scorer.averages)]
+
+
+def headline_column(record: Record, estimator: Estimator) -> int:
+    scorer, averages = estimator.scorer, list(estimator.scorer.averages)
+    chosen = next((a for a in (*record.headline.averages, "micro") if a in averages), None)
+    return 0 if chosen is None else len(scorer.classes) + averages.index(chosen)
+
+
+def units_with_values(informative: Bools, units: Units) -> Array:
+    """From an array over (model, case, column) to one over (model, column)."""
+    found: Array = (units.totals(informative[:, units.cases].swapaxes(0, 1)) > 0).sum(axis=0)
+    return found
+
+
+def joined(batches: Sequence[Floats]) -> Floats:
+    return np.concatenate(batches, axis=CASE_AXIS)
+
+
+def case_means(values: Floats, weights: Floats) -> Floats:
+    defined = ~np.isnan(values)
+    counts = (
+        weights.sum(axis=1, keepdims=True) if defined.all() else weights @ defined.astype(float)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means: Floats = weights @ np.where(defined, values, 0) / counts
+    return means
+
+
+def _medians(values: Floats, counts: Array) -> Floats:
+    medians = np.full((len(values), len(counts), values.shape[-1]), np.nan)
+    for model, column in np.ndindex(len(values), values.shape[-1]):
+        own = values[model, :, column]
+        order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
+        if len(order):
+            reached = counts.take(order, axis=1).cumsum(axis=1, dtype=np.int32)
+            total = reached[:, -1:]
+            middles = [(reached > place).argmax(axis=1) for place in ((total - 1) // 2, total // 2)]
+            medians[model, :, column] = np.where(
+                total[:, 0] > 0, own[order][middles].mean(axis=0), np.nan
+            )
+    return medians

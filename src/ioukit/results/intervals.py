@@ -1,0 +1,102 @@
+"""Fills in the summary's `ci_low` and `ci_high`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ioukit.measure.parallel import in_order
+from ioukit.results.estimators import (
+    PER_CASE,
+    Batch,
+    Estimator,
+    estimators,
+    joined,
+    units_with_values,
+)
+from ioukit.results.record import Record
+from ioukit.results.resampling import LEAST_UNITS, RESAMPLES, Bootstrap, Units, interval
+from ioukit.results.table import Table, equal, stored_columns
+from ioukit.types.arrays import Array, Floats
+
+# What "costs little" means: each of these takes about a quarter of a second.
+_CHEAP_CELLS = 500_000  # of (model, case, class), over all metrics
+_CHEAP_MEDIANS = 2_000  # of the same; this one is a few hundredths
+_CHEAP_ROWS = {"detection": 10_000, "froc": 100_000}
+
+
+def with_intervals(record: Record, wanted: Bootstrap, threads: int = 1) -> Record:
+    """With no number of resamples given, only what costs little is resampled."""
+    bootstrap, everything = (
+        replace(wanted, resamples=wanted.resamples or RESAMPLES),
+        record.units(None, wanted),
+    )
+    if everything.count < LEAST_UNITS:
+        said = (
+            f"Intervals need {wanted.counted(LEAST_UNITS)} or more, and this run has "
+            f"{everything.count}."
+        )
+        return replace(record, findings=(*record.findings, said))
+    cost, asked = _cost(record), bool(wanted.resamples or wanted.cluster)
+    if not asked and cost > _CHEAP_ROWS.get(record.task, _CHEAP_CELLS):
+        said = (
+            f"Intervals take a while at this size, so they come only with --resamples {RESAMPLES}."
+        )
+        return replace(record, findings=(*record.findings, said))
+    skipped = () if wanted.resamples or cost <= _CHEAP_MEDIANS else ("case_median",)
+    summary, metrics = record.tables["summary"], estimators(record)
+    ends = np.full((2, len(summary)), np.nan)
+    for group, cases in [(None, None), *record.groups().items()]:
+        units, in_group = record.units(cases, bootstrap), equal(summary, "group", group)
+        for metric, aggregation, found in _intervals(
+            record, metrics, units, bootstrap, skipped, threads
+        ):
+            rows = (
+                in_group
+                & equal(summary, "metric", metric)
+                & equal(summary, "aggregation", aggregation)
+            )
+            ends[:, rows] = np.reshape(found, (2, -1))  # The rows go by model, and then by column.
+    ends[:, np.isnan(summary["value"])] = np.nan
+    columns = {**stored_columns(summary), "ci_low": ends[0], "ci_high": ends[1]}
+    settings = {**record.settings, "bootstrap": bootstrap.as_setting()}
+    return replace(record, settings=settings, tables={**record.tables, "summary": Table(columns)})
+
+
+def _cost(record: Record) -> int:
+    evidence = record.evidence
+    cells = (
+        evidence.scored.size * len(evidence.classes) * sum(len(r.steps) for r in record.requests)
+    )
+    rows = sum(len(ranking.scores) + 10 * ranking.class_count for ranking in evidence.rankings)
+    return (rows if evidence.rankings else cells) * (1 + len(record.by))
+
+
+def _intervals(
+    record: Record,
+    metrics: Sequence[Estimator],
+    units: Units,
+    bootstrap: Bootstrap,
+    skipped: Sequence[str],
+    threads: int,
+) -> Iterator[tuple[str, str, tuple[Floats, Floats]]]:
+    if units.count < LEAST_UNITS:
+        return
+    wanted = [(m, name) for m in metrics for name in m.aggregations if name not in skipped]
+    counts = {metric: units_with_values(metric.informative(), units) for metric in metrics}
+
+    def estimate(draws: Array) -> list[Floats]:
+        batch = Batch(record, units.cases, draws)
+        return [metric.estimates(batch, aggregation) for metric, aggregation in wanted]
+
+    # Only the kernel for ranked detections works long enough without the GIL to share.
+    batches = list(
+        in_order(estimate, units.draws(bootstrap), threads if record.evidence.rankings else 1, 1)
+    )
+    for (metric, aggregation), own in zip(wanted, zip(*batches, strict=True), strict=True):
+        first = len(metric.scorer.classes) if aggregation == PER_CASE else 0
+        yield (
+            metric.request.text,
+            aggregation,
+            interval(joined(own)[..., first:], counts[metric][:, first:]),
+        )

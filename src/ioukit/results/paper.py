@@ -1,0 +1,191 @@
+"""For a paper: tables as Markdown, LaTeX or CSV, and a paragraph of methods."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from ioukit.metrics.registry import Kind
+from ioukit.results.blocks import Block
+from ioukit.results.headline import with_interval
+from ioukit.results.lookup import headline_rows
+from ioukit.results.record import Record
+from ioukit.results.resampling import Bootstrap
+from ioukit.results.signature import signature
+from ioukit.results.storage import write_csv
+from ioukit.results.table import Table
+from ioukit.types.errors import OptionError
+from ioukit.types.text import counted, listed, printable, suggestion
+
+FORMATS = ("markdown", "latex", "csv")
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "–": "--",
+    "±": r"$\pm$",
+}
+_AGGREGATED = {
+    "pooled": "computed once from the evidence of all cases together",
+    "case_mean": "computed for each case and then averaged over the cases",
+}
+_AVERAGED = {
+    "macro": "all classes that have a value",
+    "macro_foreground": "all classes that have a value, but for the background",
+    "macro_regions": "the regions",
+}
+_CONVENTIONS = {
+    "preset": "Classes and ignored pixels follow the {} data set.",
+    "protocol": "Matching follows the {} protocol.",
+    "shape": "The shapes that were compared are of the kind '{}'.",
+    "max_detections": "At most {} detections were kept, as that protocol counts them.",
+    "match": "Objects were matched one to one where {}, with as many pairs as possible.",
+    "ignore": "Reference pixels with the values {} did not count.",
+    "probability_threshold": "Probabilities were cut at {}.",
+    "surface": "Surfaces follow the {} convention.",
+    "unit": "Lengths are in {}.",
+}
+
+
+def exported(format: str, blocks: Sequence[Block], table: Table) -> str:
+    """CSV has the table with all its digits, and the other two the blocks."""
+    if format not in FORMATS:
+        raise OptionError(f"there is no format '{format}'. {suggestion(format, FORMATS)}")
+    if format == "csv":
+        file = io.BytesIO()
+        write_csv(table, file)
+        return file.getvalue().decode().replace("\r\n", "\n")
+    lines = _markdown if format == "markdown" else _latex
+    return "\n\n".join("\n".join(lines(block)) for block in blocks) + "\n"
+
+
+def summary_blocks(record: Record) -> list[Block]:
+    """The headline values: a row for each metric, group and class, and a column for each model."""
+    models, brief, rows = record.evidence.models, record.headline.per_class, []
+    for request in record.requests:
+        cells: dict[tuple[object, ...], list[str]] = {}
+        for row in headline_rows(record, request):
+            per_class = row["group"] is None and (not brief or request.text in brief)
+            of_all = row["label"] is None and row["name"] is None
+            only_micro = row["average"] == "micro" and request.metric.kind is Kind.COUNT
+            if (
+                row["average"] in record.headline.averages
+                or only_micro
+                or (row["average"] is None and (per_class or of_all))
+            ):
+                key = row["group"], row["average"] or row["name"] or row["label"], row["label"]
+                cells.setdefault(key, []).append(with_interval(row))
+        for (group, subject, _), own in cells.items():
+            title = ", ".join(
+                str(part) for part in (request.text, subject, group) if part is not None
+            )
+            rows += [[title, *own]] * (set(own) != {"-"})
+    note = "In brackets, 95% intervals. " * ("bootstrap" in record.settings)
+    title = f"{record.task.capitalize()} scores on {counted(len(record.evidence.cases), 'case')}."
+    return [
+        Block(
+            title,
+            ["", *models],
+            rows,
+            note=note + signature(record.task, record.settings, record.version),
+        )
+    ]
+
+
+def methods(record: Record) -> str:
+    return " ".join(_sentences(record))
+
+
+def _sentences(record: Record) -> Iterator[str]:
+    evidence, settings = record.evidence, record.settings
+    yield (
+        f"{counted(len(evidence.models), 'model')} "
+        f"{'was' if len(evidence.models) == 1 else 'were'} evaluated on "
+        f"{counted(len(evidence.cases), 'case')} with ioukit {record.version}."
+    )
+    credited: dict[str, list[str]] = {}
+    aggregated: dict[str, list[str]] = {}
+    for request in record.requests:
+        credited.setdefault(request.metric.reference, []).append(request.text)
+        aggregated.setdefault(record.headline.aggregation_of(request), []).append(request.text)
+    yield f"The metrics are {'; '.join(f'{listed(v, 99)} ({k})' for k, v in credited.items())}."
+    for key, sentence in _CONVENTIONS.items():
+        if value := settings.get(key):
+            yield sentence.format(listed(value) if isinstance(value, list) else value)
+    for aggregation, names in aggregated.items():
+        subject = "Scores were" if len(aggregated) == 1 else f"For {listed(names, 99)}, scores were"
+        yield f"{subject} {_AGGREGATED[aggregation]}."
+    if average := next(iter(record.headline.averages), None):
+        yield f"Means are unweighted, over {_AVERAGED.get(average, average)}."
+    yield from _on_emptiness(record)
+    if bootstrap := Bootstrap.of(settings):
+        drawn = (
+            f"whole groups of cases by {bootstrap.cluster}" if bootstrap.cluster else "the cases"
+        )
+        yield (
+            f"95% intervals are expanded percentile intervals from {bootstrap.resamples:,} "
+            f"bootstrap resamples of {drawn} (seed {bootstrap.seed}), with each score computed "
+            "afresh."
+        )
+    yield f"Signature: {signature(record.task, settings, record.version)}."
+
+
+def _on_emptiness(record: Record) -> Iterator[str]:
+    kinds, settings = {request.metric.kind for request in record.requests}, record.settings
+    if Kind.RANKED in kinds:
+        yield "Cases without objects count, and a class without objects has no score."
+    else:
+        yield "Where reference and prediction were both empty, a score was undefined and left out."
+    if Kind.OVERLAP in kinds:
+        yield "Where only one was empty, overlaps were 0."
+    if Kind.DISTANCE in kinds:
+        missed = settings.get("missed_distance") or "diagonal"
+        fate = {"diagonal": "the image's diagonal", "skip": "left out"}.get(missed, missed)
+        yield f"A distance to an empty side was {fate}."
+    if missing := settings.get("missing"):
+        fate = "scored as empty" if missing == "empty" else "left out of that model's scores"
+        yield f"A case without a prediction was {fate}."
+
+
+def _markdown(block: Block) -> Iterator[str]:
+    def text(cell: str) -> str:
+        return re.sub(r"([\\`*\[\]<>|$&~#]|(?<!\w)_|_(?!\w))", r"\\\1", printable(cell))
+
+    yield text(block.title)
+    if block.header:
+        rows = [[text(cell) for cell in row] for row in (block.header, *block.rows, *block.footer)]
+        rows.insert(1, ["---", *["--:"] * (len(block.header) - 1)])
+        yield from ["", *(f"| {' | '.join(row)} |" for row in rows)]
+    yield from ["", text(block.note)] * bool(block.note)
+
+
+def _latex(block: Block) -> Iterator[str]:
+    def text(cell: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in printable(cell))
+
+    if not block.header:
+        yield text(block.title)
+        return
+    header, *rows = (
+        " & ".join(map(text, row)) + r" \\" for row in (block.header, *block.rows, *block.footer)
+    )
+    yield from (
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{text(f'{block.title} {block.note}'.strip())}}}",
+    )
+    yield rf"\begin{{tabular}}{{l{'r' * (len(block.header) - 1)}}}"
+    yield from (
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    )

@@ -1,0 +1,49 @@
+"""Sentences on the groups of cases: the worst, and those that nobody validated."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice, product
+
+from ioukit.metrics.registry import Kind
+from ioukit.results.headline import formatted, with_interval
+from ioukit.results.lookup import default_average, headline_rows
+from ioukit.results.record import Record
+from ioukit.types.text import counted, listed, natural_order
+
+
+def group_findings(record: Record) -> Iterator[str]:
+    if record.by and record.leading.metric.kind is not Kind.COUNT:
+        yield from filter(None, (_worst(record, model) for model in record.evidence.models))
+    values = [sorted(set(record.meta[column]), key=natural_order) for column in record.by]
+    present = set(zip(*(record.meta[column] for column in record.by), strict=True))
+    if len(values) > 1 and (lacking := math.prod(map(len, values)) - len(present)):
+        first = islice((found for found in product(*values) if found not in present), 5)
+        names = [",".join(map("=".join, zip(record.by, found, strict=True))) for found in first]
+        more = f"; and {lacking - len(names):,} more" * (lacking > len(names))
+        yield (
+            f"No case has {counted(lacking, 'combination')} of {listed(record.by)}, so nothing is "
+            f"validated there: {'; '.join(names)}{more}."
+        )
+
+
+def _worst(record: Record, model: str) -> str | None:
+    request, groups = record.leading, record.groups()
+    rows = headline_rows(record, request, model=model)
+    scored = [
+        row for row in rows.where(average=default_average(record, rows)) if row["value"] is not None
+    ]
+    whole = next((row for row in scored if row["group"] is None), None)
+    parts = [row for row in scored if row["group"] is not None]
+    if whole is None or len({row["value"] for row in parts}) < 2:
+        return None
+    worst = min(parts, key=lambda row: request.metric.merit(row["value"]))
+    doubt = " That is too few for an interval." * ("bootstrap" in record.settings)
+    if worst["ci_low"] is not None:
+        doubt = " Chance could explain that." * (
+            worst["ci_low"] <= whole["value"] <= worst["ci_high"]
+        )
+    return (
+        f"{model} does worst on {worst['group']}: {request.text} {with_interval(worst)} against "
+        f"{formatted(whole['value'])} overall, in "
+        f"{counted(len(groups[worst['group']]), 'case')}.{doubt}"
+    )

@@ -1,5 +1,31 @@
-"""Operations on boxes, for NumPy arrays."""
+"""Overlaps, suppression and regression targets of boxes and other shapes, for NumPy arrays."""
 
-from ioukit.ops.boxes import box_iou
+from ioukit.ops.boxes import (
+    box_convert,
+    box_iou,
+    complete_box_iou,
+    distance_box_iou,
+    generalized_box_iou,
+)
+from ioukit.ops.dice import dice_from_iou, iou_from_dice
+from ioukit.ops.formulas import BACKGROUND, IGNORED
+from ioukit.ops.regression import assign_boxes, decode_deltas, encode_deltas
+from ioukit.ops.suppression import batched_nms, nms, soft_nms
 
-__all__ = ["box_iou"]
+__all__ = [
+    "BACKGROUND",
+    "IGNORED",
+    "assign_boxes",
+    "batched_nms",
+    "box_convert",
+    "box_iou",
+    "complete_box_iou",
+    "decode_deltas",
+    "dice_from_iou",
+    "distance_box_iou",
+    "encode_deltas",
+    "generalized_box_iou",
+    "iou_from_dice",
+    "nms",
+    "soft_nms",
+]

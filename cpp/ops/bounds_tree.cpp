@@ -1,0 +1,113 @@
+#include "bounds_tree.hpp"
+
+namespace ioukit::ops {
+namespace {
+
+constexpr int kFields = 2 * kMostAxes;
+constexpr float kLargest = std::numeric_limits<float>::max() / 2;  // so that differences are finite
+
+float narrowed(double value) {
+    // Written so that NaN, which no sort could take, becomes a number too.
+    return value > -kLargest ? static_cast<float>(std::min<double>(value, kLargest)) : -kLargest;
+}
+
+}  // namespace
+
+BoundsTree::Corners BoundsTree::rounded(const Bounds& bounds) {
+    Corners corners;
+    for (int axis = 0; axis < kMostAxes; ++axis) {
+        corners[axis] = narrowed(bounds.start[axis]);
+        corners[kMostAxes + axis] = -narrowed(bounds.stop[axis]);
+    }
+    return corners;
+}
+
+// Compilers vectorise this loop.
+uint32_t BoundsTree::Node::meeting(const Corners& region) const {
+    static constexpr uint32_t kBits[kFanOut] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                                256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    uint32_t met = 0;
+    for (uint32_t child = 0; child < kFanOut; ++child) {
+        uint32_t bit = kBits[child];
+        for (int field = 0; field < kFields; ++field)
+            bit &= 0u - (corners[field][child] <= -region[(field + kMostAxes) % kFields]);
+        met |= bit;
+    }
+    return met & held;
+}
+
+// Splits along the corner coordinate that varies most, which parts shapes by size as well as by
+// place. A split after a power of two puts every node's entries side by side.
+void BoundsTree::arrange(Entry* begin, Entry* end) {
+    constexpr size_t kSamples = 16;
+    const size_t count = end - begin;
+    if (count <= kFanOut) return;
+    Corners low = begin->corners, high = low;
+    for (size_t at = 0; at < count; at += count / kSamples) {
+        for (int field = 0; field < kFields; ++field) {
+            low[field] = std::min(low[field], begin[at].corners[field]);
+            high[field] = std::max(high[field], begin[at].corners[field]);
+        }
+    }
+    int widest = 0;
+    for (int field = 1; field < kFields; ++field) {
+        if (high[field] - low[field] > high[widest] - low[widest]) widest = field;
+    }
+    Entry* middle = begin + (uint64_t{1} << (63 - leading_zeros(count - 1)));
+    std::nth_element(begin, middle, end, [widest](const Entry& a, const Entry& b) {
+        return a.corners[widest] < b.corners[widest];
+    });
+    arrange(begin, middle);
+    arrange(middle, end);
+}
+
+// Adds a node, and returns its bounds.
+BoundsTree::Corners BoundsTree::pack(const Entry* children, size_t count) {
+    Node& node = nodes_.emplace_back();
+    node.held = (1u << count) - 1;
+    Corners all = children->corners;
+    for (size_t child = 0; child < count; ++child) {
+        for (int field = 0; field < kFields; ++field) {
+            node.corners[field][child] = children[child].corners[field];
+            all[field] = std::min(all[field], children[child].corners[field]);
+        }
+    }
+    return all;
+}
+
+void BoundsTree::build(const Shapes& shapes, const std::vector<uint32_t>& members) {
+    size_t count = members.size();
+    entries_.resize(count);
+    for (uint32_t item = 0; item < count; ++item)
+        entries_[item] = {rounded(shapes.bounds(members[item])), item};
+    arrange(entries_.data(), entries_.data() + count);
+    items_.resize(count);
+    slots_.resize(count);
+    for (uint32_t slot = 0; slot < count; ++slot) {
+        items_[slot] = entries_[slot].item;
+        slots_[items_[slot]] = slot;
+    }
+    nodes_.clear();
+    levels_.clear();
+    do {  // Each level's nodes become the entries of the next.
+        levels_.push_back(nodes_.size());
+        size_t parents = 0;
+        for (size_t first = 0; first < count; first += kFanOut) {
+            const Corners all = pack(&entries_[first], std::min<size_t>(kFanOut, count - first));
+            entries_[parents++].corners = all;
+        }
+        count = parents;
+    } while (count > 1);
+}
+
+void BoundsTree::remove(uint32_t item) {
+    size_t child = slots_[item];
+    for (const size_t first : levels_) {
+        uint32_t& held = nodes_[first + child / kFanOut].held;
+        held &= ~(1u << (child % kFanOut));
+        if (held) return;
+        child /= kFanOut;
+    }
+}
+
+}  // namespace ioukit::ops

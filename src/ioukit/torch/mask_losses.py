@@ -1,0 +1,147 @@
+"""Losses that stand in for the IoU or the Dice of masks, in any number of dimensions."""
+
+import torch
+from torch import Tensor
+
+from ioukit.ops.checks import require_within
+from ioukit.torch.classes import Weights, require_class_axis, require_finite
+from ioukit.torch.pixels import Pixels, pixels, probabilities
+from ioukit.torch.tensors import ratio, widened
+
+
+def tversky_loss(
+    prediction: Tensor,
+    target: Tensor,
+    alpha: float = 0.3,
+    beta: float = 0.7,
+    *,
+    activation: str | None = None,
+    weight: Weights = None,
+    ignore_index: int = -100,
+    per_image: bool = False,
+    smooth: float = 0.0,
+    check: bool = False,
+) -> Tensor:
+    """1 − (TP + smooth) / (TP + alpha FP + beta FN + smooth), of soft counts (Salehi et al. 2017).
+
+    `prediction` holds logits of shape (batch, classes, ...). `target` holds class ids of shape
+    (batch, ...), or a channel for each class. `activation` is `softmax`, `sigmoid`, or `none` for
+    probabilities; by default one channel takes the sigmoid and several the softmax.
+
+    Counts are summed over the batch unless `per_image`, without the pixels whose target is
+    `ignore_index`. The result is the mean over the classes, by their `weight`. Without `smooth`,
+    a class that the target lacks has no gradient and is left out.
+    """
+    require_within("alpha", alpha, 0)
+    require_within("beta", beta, 0)
+    require_within("smooth", smooth, 0)
+    scores = probabilities(prediction, target, activation, check)
+    given = pixels(scores, target, ignore_index, per_image, check)
+    shared, wanted = (given.scores * given.truth).sum(-1), given.truth.sum(-1)
+    errors = alpha * (given.scores.sum(-1) - shared) + beta * (wanted - shared)
+    return given.mean(ratio(errors, shared + errors + smooth), wanted + smooth > 0, weight)
+
+
+def jaccard_loss(
+    prediction: Tensor,
+    target: Tensor,
+    *,
+    activation: str | None = None,
+    weight: Weights = None,
+    ignore_index: int = -100,
+    per_image: bool = False,
+    smooth: float = 0.0,
+    check: bool = False,
+) -> Tensor:
+    """1 − soft IoU: (Σpy + smooth) / (Σp + Σy − Σpy + smooth) (Rahman and Wang 2016).
+
+    It takes what `tversky_loss` takes.
+    """
+    return tversky_loss(
+        prediction, target, 1.0, 1.0, activation=activation, weight=weight,
+        ignore_index=ignore_index, per_image=per_image, smooth=smooth, check=check,
+    )  # fmt: skip
+
+
+def dice_loss(
+    prediction: Tensor,
+    target: Tensor,
+    *,
+    activation: str | None = None,
+    weight: Weights = None,
+    ignore_index: int = -100,
+    per_image: bool = False,
+    smooth: float = 0.0,
+    check: bool = False,
+) -> Tensor:
+    """1 − soft Dice: (2 Σpy + smooth) / (Σp + Σy + smooth) (after Milletari et al. 2016).
+
+    It takes what `tversky_loss` takes.
+    """
+    require_within("smooth", smooth, 0)
+    return tversky_loss(
+        prediction, target, 0.5, 0.5, activation=activation, weight=weight,
+        ignore_index=ignore_index, per_image=per_image, smooth=smooth / 2, check=check,
+    )  # fmt: skip
+
+
+def lovasz_softmax_loss(
+    prediction: Tensor,
+    target: Tensor,
+    *,
+    activation: str | None = None,
+    weight: Weights = None,
+    ignore_index: int = -100,
+    per_image: bool = False,
+    check: bool = False,
+) -> Tensor:
+    """The convex extension of 1 − IoU to the errors |y − p| (Berman et al. 2018).
+
+    It equals 1 − IoU wherever the probabilities are 0 or 1. It takes what `tversky_loss` takes,
+    and is the mean over the classes in the target. Soft targets are cut at 0.5.
+    """
+    scores = probabilities(prediction, target, activation, check)
+    given = pixels(scores, target, ignore_index, per_image, check)
+    inside = given.truth > 0.5
+    errors = torch.where(inside, 1 - given.scores, given.scores)
+    return given.mean(_lovasz(errors, inside, given), inside.any(-1), weight)
+
+
+def lovasz_hinge_loss(
+    prediction: Tensor,
+    target: Tensor,
+    *,
+    weight: Weights = None,
+    ignore_index: int = -100,
+    per_image: bool = True,
+    check: bool = False,
+) -> Tensor:
+    """The same extension to the errors max(0, 1 − logit (2y − 1)) (Berman et al. 2018).
+
+    Each channel of the logits (batch, classes, ...) is a binary problem of its own, and counts
+    even if its target is empty.
+    """
+    require_class_axis(prediction, target)
+    if check:
+        require_finite("prediction", prediction)
+    given = pixels(widened(prediction)[0], target, ignore_index, per_image, check)
+    inside = given.truth > 0.5
+    errors = (1 - torch.where(inside, given.scores, -given.scores)).relu()
+    return given.mean(_lovasz(errors, inside, given), given.counts.any(-1), weight)
+
+
+def _lovasz(errors: Tensor, inside: Tensor, given: Pixels) -> Tensor:
+    """Each error, times what 1 − IoU gains when its pixel goes wrong after all the worse ones.
+
+    The gains are in closed form, from whole counts. As differences of successive IoUs they would
+    be mostly rounding in a large volume. An ignored pixel gains nothing, so no shape depends on
+    the values.
+    """
+    errors, order = errors.sort(dim=-1, descending=True, stable=True)
+    missed, spurious = inside.gather(-1, order), (given.counts & ~inside).gather(-1, order)
+    size = inside.sum(-1, keepdim=True)
+    shared = (size - missed.cumsum(-1)).to(errors.dtype)
+    union = (size + spurious.cumsum(-1)).to(errors.dtype)
+    # Against an empty target, the first spurious pixel takes the IoU from 1 to 0.
+    iou_before = torch.where(union > 1, shared / (union - 1).clamp(min=1), 1.0)
+    return (errors * ratio(missed + spurious * iou_before, union)).sum(-1)

@@ -1,5 +1,7 @@
 #include "bounds_tree.hpp"
 
+#include "../bits.hpp"
+
 namespace ioukit::ops {
 namespace {
 
@@ -9,6 +11,29 @@ constexpr float kLargest = std::numeric_limits<float>::max() / 2;  // so that di
 float narrowed(double value) {
     // Written so that NaN, which no sort could take, becomes a number too.
     return value > -kLargest ? static_cast<float>(std::min<double>(value, kLargest)) : -kLargest;
+}
+
+// Like std::nth_element, but several times as fast: it has no branch on the keys, and leaves the
+// items whose keys are nearest to the middle's on whichever side they are.
+template <class Item, class Key>
+void split(Item* begin, Item* middle, Item* end, Key key) {
+    constexpr int kMostRounds = 12;  // Equal keys, or bad luck, could otherwise go on for ever.
+    const auto close_enough = (end - begin) / 8;
+    for (int round = 0; round < kMostRounds; ++round) {
+        if (end - begin <= close_enough || middle == begin) return;
+        const float a = key(*begin), b = key(*middle), c = key(end[-1]);
+        const float pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
+        Item* border = begin;
+        for (Item* item = begin; item != end; ++item) {
+            const bool below = key(*item) < pivot;
+            std::swap(*item, *border);
+            border += below;
+        }
+        if (border == begin) break;
+        (border <= middle ? begin : end) = border;
+    }
+    std::nth_element(begin, middle, end,
+                     [&](const Item& a, const Item& b) { return key(a) < key(b); });
 }
 
 }  // namespace
@@ -54,9 +79,7 @@ void BoundsTree::arrange(Entry* begin, Entry* end) {
         if (high[field] - low[field] > high[widest] - low[widest]) widest = field;
     }
     Entry* middle = begin + (uint64_t{1} << (63 - leading_zeros(count - 1)));
-    std::nth_element(begin, middle, end, [widest](const Entry& a, const Entry& b) {
-        return a.corners[widest] < b.corners[widest];
-    });
+    split(begin, middle, end, [widest](const Entry& entry) { return entry.corners[widest]; });
     arrange(begin, middle);
     arrange(middle, end);
 }
@@ -75,17 +98,15 @@ BoundsTree::Corners BoundsTree::pack(const Entry* children, size_t count) {
     return all;
 }
 
-void BoundsTree::build(const Shapes& shapes, const std::vector<uint32_t>& members) {
-    size_t count = members.size();
+void BoundsTree::build(const int32_t* members, size_t count) {
     entries_.resize(count);
-    for (uint32_t item = 0; item < count; ++item)
-        entries_[item] = {rounded(shapes.bounds(members[item])), item};
+    for (size_t i = 0; i < count; ++i)
+        entries_[i] = {rounded(shapes_.bounds(members[i])), members[i]};
     arrange(entries_.data(), entries_.data() + count);
-    items_.resize(count);
-    slots_.resize(count);
+    members_.resize(count);
     for (uint32_t slot = 0; slot < count; ++slot) {
-        items_[slot] = entries_[slot].item;
-        slots_[items_[slot]] = slot;
+        members_[slot] = entries_[slot].shape;
+        slots_[members_[slot]] = slot;
     }
     nodes_.clear();
     levels_.clear();
@@ -100,13 +121,30 @@ void BoundsTree::build(const Shapes& shapes, const std::vector<uint32_t>& member
     } while (count > 1);
 }
 
-void BoundsTree::remove(uint32_t item) {
-    size_t child = slots_[item];
+void BoundsTree::remove(int32_t shape) {
+    size_t child = slots_[shape];
     for (const size_t first : levels_) {
         uint32_t& held = nodes_[first + child / kFanOut].held;
         held &= ~(1u << (child % kFanOut));
         if (held) return;
         child /= kFanOut;
+    }
+}
+
+void BoundsTree::find(const Bounds& region, std::vector<int32_t>& found) const {
+    found.clear();
+    find_below(levels_.size() - 1, 0, rounded(region), found);
+}
+
+void BoundsTree::find_below(size_t level, size_t index, const Corners& region,
+                            std::vector<int32_t>& found) const {
+    for (uint32_t met = nodes_[levels_[level] + index].meeting(region); met; met &= met - 1) {
+        const size_t child = index * kFanOut + trailing_zeros(met);
+        if (level == 0) {
+            found.push_back(members_[child]);
+        } else {
+            find_below(level - 1, child, region, found);
+        }
     }
 }
 

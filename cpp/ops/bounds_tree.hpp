@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "../bits.hpp"
 #include "shapes.hpp"
 
 namespace ioukit::ops {
@@ -13,21 +12,19 @@ namespace ioukit::ops {
 // costs what remains near the region, and not what has been removed there.
 class BoundsTree {
 public:
-    // Item k is the shape `members[k]`. The tree's memory is reused from one set to the next.
-    void build(const Shapes& shapes, const std::vector<uint32_t>& members);
+    explicit BoundsTree(const Shapes& shapes) : shapes_(shapes), slots_(shapes.size()) {}
 
-    bool holds(uint32_t item) const {
-        return nodes_[slots_[item] / kFanOut].held >> (slots_[item] % kFanOut) & 1;
+    // Replaces the content with these shapes, of which there is at least one.
+    void build(const int32_t* members, size_t count);
+
+    // Both take only a member of the latest set.
+    bool holds(int32_t shape) const {
+        return nodes_[slots_[shape] / kFanOut].held >> (slots_[shape] % kFanOut) & 1;
     }
+    void remove(int32_t shape);
 
-    void remove(uint32_t item);
-
-    // Calls visit(item) for every item that meets the region, and perhaps for a few that just miss
-    // it. The visitor may remove the item that it is given.
-    template <class Visit>
-    void search(const Bounds& region, Visit visit) const {
-        search_below(levels_.size() - 1, 0, rounded(region), visit);
-    }
+    // Every shape whose bounds meet the region, and perhaps a few that just miss it.
+    void find(const Bounds& region, std::vector<int32_t>& found) const;
 
 private:
     static constexpr uint32_t kFanOut = 16;
@@ -36,9 +33,9 @@ private:
     // Rounding to single precision never reverses an order, and so loses no neighbour.
     using Corners = std::array<float, 2 * kMostAxes>;
 
-    struct Entry {
+    struct alignas(16) Entry {
         Corners corners;
-        uint32_t item;
+        int32_t shape;
     };
 
     struct Node {
@@ -51,22 +48,14 @@ private:
     static Corners rounded(const Bounds& bounds);
     static void arrange(Entry* begin, Entry* end);
     Corners pack(const Entry* children, size_t count);
+    void find_below(size_t level, size_t index, const Corners& region,
+                    std::vector<int32_t>& found) const;
 
-    template <class Visit>
-    void search_below(size_t level, size_t index, const Corners& region, Visit& visit) const {
-        for (uint32_t met = nodes_[levels_[level] + index].meeting(region); met; met &= met - 1) {
-            const size_t child = index * kFanOut + trailing_zeros(met);
-            if (level == 0) {
-                visit(items_[child]);
-            } else {
-                search_below(level - 1, child, region, visit);
-            }
-        }
-    }
-
-    std::vector<Node> nodes_;              // level after level, from the leaves
-    std::vector<size_t> levels_;           // each level's first node
-    std::vector<uint32_t> items_, slots_;  // the item in each slot of the leaves, and the inverse
+    const Shapes& shapes_;
+    std::vector<Node> nodes_;       // level after level, from the leaves
+    std::vector<size_t> levels_;    // each level's first node
+    std::vector<int32_t> members_;  // the shape in each slot of the leaves
+    std::vector<uint32_t> slots_;   // the inverse
     std::vector<Entry> entries_;
 };
 

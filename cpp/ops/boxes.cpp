@@ -56,11 +56,11 @@ public:
         return region;
     }
 
-    void fill(size_t begin, size_t end, const Shapes& other, double* out) const override {
+    void fill(const Shapes& other, double* out) const override {
         const std::vector<double> columns = static_cast<const Boxes&>(other).as_columns();
         const size_t count = other.size();
         const auto fill_one = best_row_filler();
-        for (size_t i = begin; i < end; ++i, out += count)
+        for (size_t i = 0; i < size(); ++i, out += count)
             fill_one(boxes_[i], columns.data(), count, out);
     }
 

@@ -28,10 +28,10 @@ public:
     // start or later. The two may have crossed.
     virtual Bounds reach(size_t i, double /*iou*/) const { return bounds(i); }
 
-    // Writes the rows `begin` to `end` of the matrix of overlaps.
-    virtual void fill(size_t begin, size_t end, const Shapes& other, double* out) const {
-        const size_t columns = other.size();
-        for (size_t i = begin; i < end; ++i) {
+    // Writes the matrix of overlaps, a row for each shape of this set.
+    virtual void fill(const Shapes& other, double* out) const {
+        const size_t rows = size(), columns = other.size();
+        for (size_t i = 0; i < rows; ++i) {
             for (size_t j = 0; j < columns; ++j) *out++ = overlap(i, other, j);
         }
     }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <queue>
 
+#include "../detection/order.hpp"
 #include "bounds_tree.hpp"
 
 namespace ioukit::ops {
@@ -11,99 +12,106 @@ namespace {
 
 struct Candidate {
     double score;
-    uint32_t index;  // among all shapes
-    uint32_t item;   // within its group
+    int32_t index;
 };
 
 // A type of its own, so that sorts inline it.
-struct Better {
-    bool operator()(const Candidate& a, const Candidate& b) const {
-        return a.score != b.score ? a.score > b.score : a.index < b.index;
-    }
-};
-
 struct Worse {
-    bool operator()(const Candidate& a, const Candidate& b) const { return Better()(b, a); }
+    bool operator()(const Candidate& a, const Candidate& b) const {
+        return a.score != b.score ? a.score < b.score : a.index > b.index;
+    }
 };
 
 // Takes one group at a time, and reuses its memory for the next.
 class Suppressor {
 public:
-    Suppressor(const Shapes& shapes, const Rule& rule) : shapes_(shapes), rule_(rule) {}
+    Suppressor(const Shapes& shapes, const double* scores, const Rule& rule)
+        : shapes_(shapes),
+          rule_(rule),
+          given_(scores),
+          scores_(scores, scores + shapes.size()),
+          tree_(shapes) {}
 
-    void run(Candidate* begin, Candidate* end, std::vector<Candidate>& kept) {
-        std::sort(begin, end, Better());
-        members_.clear();
-        scores_.clear();
-        for (Candidate* candidate = begin; candidate != end; ++candidate) {
-            candidate->item = static_cast<uint32_t>(members_.size());
-            members_.push_back(candidate->index);
-            scores_.push_back(candidate->score);
-        }
-        tree_.build(shapes_, members_);
-        while (const std::optional<Candidate> best = take_best(begin, end)) {
-            kept.push_back(*best);
-            tree_.remove(best->item);
-            tree_.search(shapes_.reach(best->index, rule_.iou), [&](uint32_t item) {
-                const double iou = shapes_.overlap(best->index, shapes_, members_[item]);
-                if (iou > rule_.iou) penalise(item, iou);
-            });
+    // The group's shapes come best first.
+    void run(const int32_t* begin, const int32_t* end, std::vector<Candidate>& kept) {
+        tree_.build(begin, end - begin);
+        while (const std::optional<Candidate> front = take_front(begin, end)) {
+            const auto [score, index] = *front;
+            if (!tree_.holds(index)) continue;
+            // Scores only fall. So a shape keeps its place until its turn comes, and only then, if
+            // its score has fallen, joins a second queue. Hard suppression never needs that one.
+            if (scores_[index] < score) {
+                lowered_.push({scores_[index], index});
+            } else {
+                kept.push_back(*front);
+                penalise_neighbours(index);
+            }
         }
     }
 
 private:
-    // Scores only fall. So a candidate keeps its place until its turn comes, and only then, if its
-    // score has fallen, joins a second queue. Hard suppression never needs that one.
-    std::optional<Candidate> take_best(Candidate*& next, Candidate* end) {
-        while (next != end || !lowered_.empty()) {
-            const bool from_lowered =
-                next == end || (!lowered_.empty() && Better()(lowered_.top(), *next));
-            const Candidate best = from_lowered ? lowered_.top() : *next++;
-            if (from_lowered) lowered_.pop();
-            if (!tree_.holds(best.item)) continue;
-            if (best.score == scores_[best.item]) return best;
-            lowered_.push({scores_[best.item], best.index, best.item});
+    // The better of the two queues' heads.
+    std::optional<Candidate> take_front(const int32_t*& next, const int32_t* end) {
+        while (next != end && !tree_.holds(*next)) ++next;
+        if (next != end) {
+            const Candidate waiting{given_[*next], *next};
+            if (lowered_.empty() || Worse()(lowered_.top(), waiting)) {
+                ++next;
+                return waiting;
+            }
         }
-        return std::nullopt;
+        if (lowered_.empty()) return std::nullopt;
+        const Candidate front = lowered_.top();
+        lowered_.pop();
+        return front;
     }
 
-    void penalise(uint32_t item, double iou) {
-        if (rule_.method == Method::kHard) return tree_.remove(item);
-        scores_[item] *=
-            rule_.method == Method::kLinear ? 1 - iou : std::exp(-iou * iou / rule_.sigma);
-        if (!(scores_[item] >= rule_.least_score)) tree_.remove(item);
+    void penalise_neighbours(int32_t kept) {
+        tree_.remove(kept);
+        // Gathering them first lets the processor fetch all their shapes at once.
+        tree_.find(shapes_.reach(kept, rule_.iou), near_);
+        for (const int32_t index : near_) {
+            const double iou = shapes_.overlap(kept, shapes_, index);
+            if (iou > rule_.iou && !survives(scores_[index], iou)) tree_.remove(index);
+        }
+    }
+
+    bool survives(double& score, double iou) const {
+        if (rule_.method == Method::kHard) return false;
+        score *= rule_.method == Method::kLinear ? 1 - iou : std::exp(-iou * iou / rule_.sigma);
+        return score >= rule_.least_score;
     }
 
     const Shapes& shapes_;
     const Rule rule_;
+    const double* const given_;
+    std::vector<double> scores_;  // as they now stand
     BoundsTree tree_;
-    std::vector<uint32_t> members_;
-    std::vector<double> scores_;
+    std::vector<int32_t> near_;
     std::priority_queue<Candidate, std::vector<Candidate>, Worse> lowered_;
 };
 
+// The shapes that score enough, group after group, and best first within each.
+Rows ranked(size_t count, const double* scores, const int32_t* groups, double least_score) {
+    Rows rows;
+    for (size_t row = 0; row < count; ++row) {
+        if (scores[row] >= least_score) rows.push_back(static_cast<int32_t>(row));
+    }
+    rows = by_falling_score(rows.data(), rows.size(), scores);
+    return groups ? grouped(rows.data(), rows.size(), groups, count) : rows;
+}
+
 }  // namespace
 
-Kept suppress(const Shapes& shapes, const double* scores, const int64_t* groups, const Rule& rule) {
-    std::vector<Candidate> candidates, kept;
-    candidates.reserve(shapes.size());
-    for (uint32_t index = 0; index < shapes.size(); ++index) {
-        if (const double score = scores[index]; score >= rule.least_score)
-            candidates.push_back({score, index, 0});
+Kept suppress(const Shapes& shapes, const double* scores, const int32_t* groups, const Rule& rule) {
+    const Rows rows = ranked(shapes.size(), scores, groups, rule.least_score);
+    std::vector<Candidate> kept;
+    Suppressor suppressor(shapes, scores, rule);
+    for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+        while (end < rows.size() && (!groups || groups[rows[end]] == groups[rows[begin]])) ++end;
+        suppressor.run(rows.data() + begin, rows.data() + end, kept);
     }
-    const auto by_group = [groups](const Candidate& a, const Candidate& b) {
-        return groups && groups[a.index] < groups[b.index];
-    };
-    if (groups) std::stable_sort(candidates.begin(), candidates.end(), by_group);
-
-    Suppressor suppressor(shapes, rule);
-    Candidate* const last = candidates.data() + candidates.size();
-    for (Candidate* begin = candidates.data(); begin != last;) {
-        Candidate* end = std::upper_bound(begin + 1, last, *begin, by_group);
-        suppressor.run(begin, end, kept);
-        begin = end;
-    }
-    if (groups) std::sort(kept.begin(), kept.end(), Better());
+    if (groups) std::sort(kept.rbegin(), kept.rend(), Worse());
 
     Kept found;
     for (const Candidate& candidate : kept) {

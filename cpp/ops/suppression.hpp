@@ -24,7 +24,8 @@ struct Kept {
 };
 
 // Best first, and equal scores by their index. Only shapes of one group act on each other; without
-// `groups`, all do. Scores are not NaN, and for the soft methods not negative.
-Kept suppress(const Shapes& shapes, const double* scores, const int64_t* groups, const Rule& rule);
+// `groups`, all do. Groups are numbered below the count of shapes. The soft methods need scores
+// that are not negative.
+Kept suppress(const Shapes& shapes, const double* scores, const int32_t* groups, const Rule& rule);
 
 }  // namespace ioukit::ops

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from ioukit.types.arrays import Floats, Ints
+from ioukit.types.arrays import Array, Floats, Ints
 
 class Measure(Enum):
     iou = 0
@@ -23,17 +23,26 @@ class Shapes:
 def boxes(rows: Floats, measure: Measure) -> Shapes:
     """From rows of two corners, on 2 or 3 axes."""
 
-def pairwise(first: Shapes, second: Shapes, start: int, out: Floats) -> None:
-    """Fills `out` with the rows of the matrix of overlaps from `start` on."""
+def quads(rows: Floats) -> Shapes:
+    """From rows of four x, y pairs."""
+
+def painted_masks(pixels: Array, line: int) -> Shapes:
+    """From a row of bytes for each mask, in which a new line of the image starts every `line`."""
+
+def outlined_masks(outlines: tuple[Array, ...]) -> Shapes:
+    """From the arrays of `ioukit.types.outlines.Outlines`. Their lines are the image's columns."""
+
+def pairwise(first: Shapes, second: Shapes, out: Floats) -> None:
+    """Fills `out` with the matrix of overlaps."""
 
 def aligned(first: Shapes, second: Shapes) -> Floats: ...
 def suppress(
     shapes: Shapes,
     scores: Floats,
-    groups: Ints | None,
+    groups: Array | None,
     method: Method,
     iou: float,
     sigma: float,
     least_score: float,
 ) -> tuple[Ints, Floats]:
-    """The indices kept and their final scores, best first."""
+    """The indices kept and their final scores, best first. Groups are int32 ranks."""

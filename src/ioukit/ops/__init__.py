@@ -9,7 +9,10 @@ from ioukit.ops.boxes import (
 )
 from ioukit.ops.dice import dice_from_iou, iou_from_dice
 from ioukit.ops.formulas import BACKGROUND, IGNORED
+from ioukit.ops.masks import mask_iou
+from ioukit.ops.polygons import polygon_iou
 from ioukit.ops.regression import assign_boxes, decode_deltas, encode_deltas
+from ioukit.ops.rotated import rotated_box_iou
 from ioukit.ops.suppression import batched_nms, nms, soft_nms
 
 __all__ = [
@@ -26,6 +29,9 @@ __all__ = [
     "encode_deltas",
     "generalized_box_iou",
     "iou_from_dice",
+    "mask_iou",
     "nms",
+    "polygon_iou",
+    "rotated_box_iou",
     "soft_nms",
 ]

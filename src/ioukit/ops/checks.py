@@ -43,7 +43,7 @@ def finite_rows(given: Any, name: str, columns: Sequence[int] = BOX_COLUMNS) -> 
 def checked_boxes(given: Any, name: str, fmt: str = "xyxy") -> Floats:
     boxes = finite_rows(given, name)
     rows = np.atleast_2d(boxes)
-    first, second = np.hsplit(rows, 2)
+    first, second = halves(rows)
     if fmt == "xyxy":
         fault = (
             "has its corners inverted. A box is its least corner and then its greatest; "
@@ -55,12 +55,9 @@ def checked_boxes(given: Any, name: str, fmt: str = "xyxy") -> Floats:
     return boxes
 
 
-def checked_rotated(given: Any, name: str) -> Floats:
-    boxes = finite_rows(given, name, (5,))
-    rows = np.atleast_2d(boxes)
-    fault = "has a negative size. A rotated box is (cx, cy, w, h, degrees)."
-    require_rows(name, rows, rows[:, 2:4] >= 0, fault)
-    return boxes
+def halves(boxes: Any) -> tuple[Any, Any]:
+    axes = boxes.shape[-1] // 2
+    return boxes[..., :axes], boxes[..., axes:]
 
 
 def like_rows(first: Floats, second: Floats, names: str) -> tuple[Floats, Floats]:

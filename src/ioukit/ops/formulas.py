@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ioukit.ops.checks import FORMATS, require_choice, require_within
+from ioukit.ops.checks import FORMATS, halves, require_choice, require_within
 from ioukit.types.errors import OptionError
 
 BACKGROUND = -1
@@ -15,11 +15,6 @@ IGNORED = -2
 
 # A box grows or shrinks by at most this factor in one step, so a wild delta cannot overflow.
 _LARGEST_LOG = math.log(1000 / 16)
-
-
-def halves(boxes: Any) -> tuple[Any, Any]:
-    axes = boxes.shape[-1] // 2
-    return boxes[..., :axes], boxes[..., axes:]
 
 
 def convert(xp: Any, boxes: Any, in_fmt: str, out_fmt: str) -> Any:

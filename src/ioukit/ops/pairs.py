@@ -12,5 +12,5 @@ def overlaps(first: core.Shapes, second: core.Shapes, *, aligned: bool, names: s
         require_aligned(len(first), len(second), names)
         return core.aligned(first, second)
     matrix = np.empty((len(first), len(second)))
-    core.pairwise(first, second, 0, matrix)
+    core.pairwise(first, second, matrix)
     return matrix

@@ -8,6 +8,8 @@ import numpy as np
 from ioukit._core import ops as core
 from ioukit.io.memory import to_array
 from ioukit.ops.checks import checked_boxes, numbers, require_choice, require_rows, require_within
+from ioukit.ops.masks import checked_masks, mask_shapes
+from ioukit.ops.rotated import checked_rotated, rotated_shapes
 from ioukit.types.arrays import Array, Floats, Ints
 from ioukit.types.case import InMemory
 from ioukit.types.errors import InputError, OptionError
@@ -85,7 +87,7 @@ def _soft_rule(method: str, iou: Any, sigma: Any) -> tuple[core.Method, float, f
 
 def _candidates(
     boxes: Any, scores: Any, idxs: Any, shape: str
-) -> tuple[core.Shapes, Floats, Ints | None]:
+) -> tuple[core.Shapes, Floats, Array | None]:
     shapes = _shapes(boxes, shape)
     values = numbers(scores, "scores")
     _require_one_each(values, "scores", len(shapes))
@@ -95,20 +97,22 @@ def _candidates(
 
 def _shapes(boxes: Any, shape: str) -> core.Shapes:
     require_choice("shape", shape, ("box", "rotated", "mask"))
+    if shape == "mask":
+        return mask_shapes(checked_masks(boxes, "boxes"))
+    if shape == "rotated":
+        return rotated_shapes(checked_rotated(boxes, "boxes"))
     return core.boxes(np.atleast_2d(checked_boxes(boxes, "boxes")), core.Measure.iou)
 
 
-def _groups(idxs: Any, count: int) -> Ints:
+def _groups(idxs: Any, count: int) -> Array:
     labels = to_array(InMemory(idxs, "idxs"))
     _require_one_each(labels, "idxs", count)
     if labels.dtype.kind == "f":
         require_rows("idxs", labels, labels == labels.round(), "is no class. Is it a score?")
-    if labels.dtype.kind not in "biu":
-        try:
-            labels = np.unique(labels, return_inverse=True)[1]
-        except TypeError as error:
-            raise InputError("idxs must be all numbers or all names.") from error
-    return labels.astype(np.int64)
+    try:
+        return np.unique_inverse(labels).inverse_indices.astype(np.int32)
+    except TypeError as error:
+        raise InputError("idxs must be all numbers or all names.") from error
 
 
 def _require_one_each(values: Array, name: str, count: int) -> None:

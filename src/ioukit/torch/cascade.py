@@ -156,9 +156,9 @@ class Cascade(nn.Module):
                 boxes = _refined(stage, boxes, logits, deltas, image_sizes)
         anchors = torch.cat(boxes)[:, None].expand_as(deltas)
         final = _by_image(decode_deltas(anchors, deltas, _stds(stage, deltas)), boxes, image_sizes)
-        mean = torch.stack(scores).mean(0).split([len(each) for each in boxes])
+        mean = _by_image(torch.stack(scores).mean(0), boxes)
         limits = self.score_threshold, self.nms_threshold, self.max_detections
-        return [best_detections(*image, *limits) for image in zip(final, mean, strict=True)]
+        return [best_detections(b, s, *limits) for b, s in zip(final, mean, strict=True)]
 
     def _predict(self, index: int, features: Any, boxes: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Logits (R, classes), and deltas (R, classes, 4) even where the classes share theirs."""
@@ -172,7 +172,8 @@ class Cascade(nn.Module):
                 f"{tuple(deltas.shape)} for {count} boxes. It must give ({count}, classes), with "
                 f"class 0 as background, and ({count}, {width}) or ({count}, classes * {width})."
             )
-        return logits, deltas.flatten(1).unflatten(1, (-1, width)).expand(count, classes, width)
+        sets = 1 if deltas.shape == (count, width) else classes
+        return logits, deltas.reshape(count, sets, width).expand(count, classes, width)
 
 
 def _stage_losses(
@@ -203,7 +204,7 @@ def _refined(
     return _by_image(decode_deltas(torch.cat(boxes), chosen, _stds(stage, deltas)), boxes, sizes)
 
 
-def _by_image(joined: Tensor, like: list[Tensor], sizes: Sizes) -> list[Tensor]:
+def _by_image(joined: Tensor, like: list[Tensor], sizes: Sizes = None) -> list[Tensor]:
     parts = torch.split(joined, [len(each) for each in like])
     return list(parts if sizes is None else map(clipped, parts, sizes))
 

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from ioukit.ops import BACKGROUND
-from ioukit.ops.checks import require_same_axes
-from ioukit.ops.formulas import halves
+from ioukit.ops.checks import halves, require_same_axes
 from ioukit.torch.boxes import assign_boxes
 from ioukit.torch.classes import require_everywhere, require_finite
 from ioukit.torch.suppression import batched_nms

@@ -28,7 +28,7 @@ from ioukit.torch.boxes import (
     generalized_box_iou,
     iou_from_dice,
 )
-from ioukit.torch.cascade import Cascade, Stage
+from ioukit.torch.cascade import CASCADE_STAGES, Cascade, Stage
 from ioukit.torch.focal import sigmoid_focal_loss, softmax_focal_loss
 from ioukit.torch.mask_losses import (
     dice_loss,
@@ -55,6 +55,7 @@ from ioukit.torch.suppression import batched_nms, nms, soft_nms
 
 __all__ = [
     "BACKGROUND",
+    "CASCADE_STAGES",
     "IGNORED",
     "BoxIoULoss",
     "Cascade",

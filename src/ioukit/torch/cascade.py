@@ -11,7 +11,15 @@ from torch.nn import functional
 from ioukit.ops.checks import require_within
 from ioukit.torch.box_losses import smooth_l1_loss
 from ioukit.torch.boxes import decode_deltas, encode_deltas
-from ioukit.torch.proposals import Sample, Size, best_detections, clipped, require_images, sample
+from ioukit.torch.proposals import (
+    Sample,
+    Size,
+    best_detections,
+    clipped,
+    has_area,
+    require_images,
+    sample,
+)
 from ioukit.torch.tensors import reduced, widened
 from ioukit.types.errors import InputError, OptionError
 
@@ -40,7 +48,7 @@ class Stage:
             )
 
 
-_PAPER = (
+CASCADE_STAGES = (
     Stage(0.5, (0.1, 0.2), 1.0),
     Stage(0.6, (0.05, 0.1), 0.5),
     Stage(0.7, (0.033, 0.067), 0.25),
@@ -64,7 +72,7 @@ class Cascade(nn.Module):
         self,
         pool: Pool,
         heads: Sequence[nn.Module],
-        stages: Sequence[Stage] = _PAPER,
+        stages: Sequence[Stage] = CASCADE_STAGES,
         *,
         samples: int = 512,
         positive_share: float = 0.25,
@@ -154,9 +162,11 @@ class Cascade(nn.Module):
             scores.append(logits.softmax(1))
             if index + 1 < depth:
                 boxes = _refined(stage, boxes, logits, deltas, image_sizes)
-        anchors = torch.cat(boxes)[:, None].expand_as(deltas)
-        final = _by_image(decode_deltas(anchors, deltas, _stds(stage, deltas)), boxes, image_sizes)
-        mean = _by_image(torch.stack(scores).mean(0), boxes)
+        anchors = torch.cat(boxes)[:, None]
+        moved = decode_deltas(anchors.expand_as(deltas), deltas, _stds(stage, deltas))
+        final = _by_image(moved, boxes, image_sizes)
+        # A box that was clipped to nothing gave the head nothing to judge.
+        mean = _by_image(torch.stack(scores).mean(0) * has_area(anchors), boxes)
         limits = self.score_threshold, self.nms_threshold, self.max_detections
         return [best_detections(b, s, *limits) for b, s in zip(final, mean, strict=True)]
 

@@ -52,6 +52,10 @@ def clipped(boxes: Tensor, size: Size) -> Tensor:
     return boxes.clamp(min=0).minimum(boxes.new_tensor([*size][::-1] * 2))
 
 
+def has_area(boxes: Tensor) -> Tensor:
+    return torch.lt(*halves(boxes)).all(-1)
+
+
 def best_detections(
     boxes: Tensor, scores: Tensor, score_threshold: float, nms_threshold: float, most: int
 ) -> dict[str, Tensor]:
@@ -59,8 +63,7 @@ def best_detections(
     # A comparison would drop NaN, and a diverged model would seem to find nothing.
     require_finite("the heads' scores", scores)
     require_finite("the heads' boxes", boxes)
-    starts, stops = halves(boxes)
-    eligible = (scores > score_threshold) & (starts < stops).all(-1)
+    eligible = (scores > score_threshold) & has_area(boxes)
     eligible[:, 0] = False
     boxes, scores, labels = boxes[eligible], scores[eligible], eligible.nonzero()[:, 1]
     kept = batched_nms(boxes, scores, labels, nms_threshold)[:most]

@@ -46,8 +46,8 @@ def widened(*tensors: Tensor) -> list[Tensor]:
 
 
 def ratio(part: Tensor, whole: Tensor) -> Tensor:
-    """0 / 0 is 0, with a finite gradient. An epsilon would make the result depend on the scale."""
-    return part / torch.where(whole == 0, 1.0, whole)
+    """0 / 0 is 0, without a gradient. An epsilon would make the result depend on the scale."""
+    return part / torch.where(whole == 0, torch.inf, whole)
 
 
 def reduced(losses: Tensor, reduction: str, count: Tensor | None = None) -> Tensor:

@@ -58,7 +58,7 @@ uint32_t BoundsTree::Node::meeting(const Corners& region) const {
             bit &= 0u - (corners[field][child] <= -region[(field + kMostAxes) % kFields]);
         met |= bit;
     }
-    return met & held;
+    return met;
 }
 
 // Splits along the corner coordinate that varies most, which parts shapes by size as well as by
@@ -87,7 +87,7 @@ void BoundsTree::arrange(Entry* begin, Entry* end) {
 // Adds a node, and returns its bounds.
 BoundsTree::Corners BoundsTree::pack(const Entry* children, size_t count) {
     Node& node = nodes_.emplace_back();
-    node.held = (1u << count) - 1;
+    held_.push_back(static_cast<uint16_t>((1u << count) - 1));
     Corners all = children->corners;
     for (size_t child = 0; child < count; ++child) {
         for (int field = 0; field < kFields; ++field) {
@@ -109,6 +109,8 @@ void BoundsTree::build(const int32_t* members, size_t count) {
         slots_[members_[slot]] = slot;
     }
     nodes_.clear();
+    held_.clear();
+    nodes_.reserve(count / (kFanOut - 1) + 8);
     levels_.clear();
     do {  // Each level's nodes become the entries of the next.
         levels_.push_back(nodes_.size());
@@ -124,7 +126,7 @@ void BoundsTree::build(const int32_t* members, size_t count) {
 void BoundsTree::remove(int32_t shape) {
     size_t child = slots_[shape];
     for (const size_t first : levels_) {
-        uint32_t& held = nodes_[first + child / kFanOut].held;
+        uint16_t& held = held_[first + child / kFanOut];
         held &= ~(1u << (child % kFanOut));
         if (held) return;
         child /= kFanOut;
@@ -138,7 +140,8 @@ void BoundsTree::find(const Bounds& region, std::vector<int32_t>& found) const {
 
 void BoundsTree::find_below(size_t level, size_t index, const Corners& region,
                             std::vector<int32_t>& found) const {
-    for (uint32_t met = nodes_[levels_[level] + index].meeting(region); met; met &= met - 1) {
+    const size_t node = levels_[level] + index;
+    for (uint32_t met = nodes_[node].meeting(region) & held_[node]; met; met &= met - 1) {
         const size_t child = index * kFanOut + trailing_zeros(met);
         if (level == 0) {
             found.push_back(members_[child]);

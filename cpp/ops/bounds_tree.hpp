@@ -19,7 +19,7 @@ public:
 
     // Both take only a member of the latest set.
     bool holds(int32_t shape) const {
-        return nodes_[slots_[shape] / kFanOut].held >> (slots_[shape] % kFanOut) & 1;
+        return held_[slots_[shape] / kFanOut] >> (slots_[shape] % kFanOut) & 1;
     }
     void remove(int32_t shape);
 
@@ -38,9 +38,8 @@ private:
         int32_t shape;
     };
 
-    struct Node {
+    struct alignas(64) Node {
         float corners[2 * kMostAxes][kFanOut];
-        uint32_t held;
 
         uint32_t meeting(const Corners& region) const;
     };
@@ -53,6 +52,7 @@ private:
 
     const Shapes& shapes_;
     std::vector<Node> nodes_;       // level after level, from the leaves
+    std::vector<uint16_t> held_;    // for each node, a bit for each child that holds something
     std::vector<size_t> levels_;    // each level's first node
     std::vector<int32_t> members_;  // the shape in each slot of the leaves
     std::vector<uint32_t> slots_;   // the inverse

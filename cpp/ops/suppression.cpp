@@ -32,10 +32,12 @@ public:
           scores_(scores, scores + shapes.size()),
           tree_(shapes) {}
 
-    // The group's shapes come best first.
-    void run(const int32_t* begin, const int32_t* end, std::vector<Candidate>& kept) {
-        tree_.build(begin, end - begin);
-        while (const std::optional<Candidate> front = take_front(begin, end)) {
+    // The group comes twice: in the order of memory, which is the faster to read, and best first.
+    void run(const int32_t* members, const int32_t* ranked, size_t count,
+             std::vector<Candidate>& kept) {
+        tree_.build(members, count);
+        const int32_t* const end = ranked + count;
+        while (const std::optional<Candidate> front = take_front(ranked, end)) {
             const auto [score, index] = *front;
             if (!tree_.holds(index)) continue;
             // Scores only fall. So a shape keeps its place until its turn comes, and only then, if
@@ -91,25 +93,29 @@ private:
     std::priority_queue<Candidate, std::vector<Candidate>, Worse> lowered_;
 };
 
-// The shapes that score enough, group after group, and best first within each.
-Rows ranked(size_t count, const double* scores, const int32_t* groups, double least_score) {
+Rows scoring_at_least(double least_score, const double* scores, size_t count) {
     Rows rows;
+    rows.reserve(count);
     for (size_t row = 0; row < count; ++row) {
         if (scores[row] >= least_score) rows.push_back(static_cast<int32_t>(row));
     }
-    rows = by_falling_score(rows.data(), rows.size(), scores);
-    return groups ? grouped(rows.data(), rows.size(), groups, count) : rows;
+    return rows;
 }
 
 }  // namespace
 
 Kept suppress(const Shapes& shapes, const double* scores, const int32_t* groups, const Rule& rule) {
-    const Rows rows = ranked(shapes.size(), scores, groups, rule.least_score);
+    Rows rows = scoring_at_least(rule.least_score, scores, shapes.size());
+    Rows ranked = by_falling_score(rows.data(), rows.size(), scores);
+    if (groups) {
+        for (Rows* list : {&rows, &ranked})
+            *list = grouped(list->data(), list->size(), groups, shapes.size());
+    }
     std::vector<Candidate> kept;
     Suppressor suppressor(shapes, scores, rule);
     for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
         while (end < rows.size() && (!groups || groups[rows[end]] == groups[rows[begin]])) ++end;
-        suppressor.run(rows.data() + begin, rows.data() + end, kept);
+        suppressor.run(&rows[begin], &ranked[begin], end - begin, kept);
     }
     if (groups) std::sort(kept.rbegin(), kept.rend(), Worse());
 

@@ -4,13 +4,12 @@ The box starts in the middle of the image, or beside the image, where it overlap
 Prints the AP on images that the network has not seen.
 """
 
-import argparse
 import sys
 from collections import defaultdict
 from itertools import product
 
 import torch
-from drawn import average_precisions, block, print_table, scenes, train
+from drawn import average_precisions, block, print_table, scenes, set_up, train
 from torch import nn
 
 import ioukit.torch as ik
@@ -62,11 +61,7 @@ def as_detections(boxes, targets):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="how many; default: 3")
-    parser.add_argument("--steps", type=int, default=1000, help="for each model; default: 1000")
-    options = parser.parse_args()
-    torch.set_num_threads(1)  # Sums then have one order, and the figures repeat.
+    options = set_up(__doc__, steps=1000)
     images, targets = scenes(1000, SIDE, most_objects=1, seed=10**6)
     rows = {place: defaultdict(list) for place in STARTS}
     for seed in range(options.seeds):

@@ -3,12 +3,11 @@
 All have the same backbone, data and schedule. Prints their AP on images that they have not seen.
 """
 
-import argparse
 import sys
 from collections import defaultdict
 
 import torch
-from drawn import SHAPES, average_precisions, block, print_table, scenes, train
+from drawn import SHAPES, average_precisions, block, print_table, scenes, set_up, train
 from torch import nn
 
 import ioukit.torch as ik
@@ -135,11 +134,7 @@ def detections(seed, steps, unseen):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="how many; default: 3")
-    parser.add_argument("--steps", type=int, default=800, help="for each model; default: 800")
-    options = parser.parse_args()
-    torch.set_num_threads(1)  # Sums then have one order, and the figures repeat.
+    options = set_up(__doc__, steps=800)
     images, targets = scenes(500, SIDE, most_objects=3, seed=10**6)
     rows = defaultdict(list)
     for seed in range(options.seeds):

@@ -1,5 +1,6 @@
 """What the training examples share: drawn images, a training loop and a table."""
 
+import argparse
 import statistics
 
 import torch
@@ -8,6 +9,16 @@ import ioukit
 
 SHAPES = ("rectangle", "ellipse", "diamond")  # the classes 1, 2 and 3
 METRICS = ("ap", "ap@0.5", "ap@0.75", "ap@0.9")
+
+
+def set_up(description, steps):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seeds", type=int, default=3, help="how many; default: 3")
+    parser.add_argument(
+        "--steps", type=int, default=steps, help=f"for each model; default: {steps}"
+    )
+    torch.set_num_threads(1)  # Sums then have one order, and the figures repeat.
+    return parser.parse_args()
 
 
 def scenes(count, side, most_objects, seed):

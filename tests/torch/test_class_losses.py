@@ -1,5 +1,7 @@
 """Focal losses and mask losses."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,10 @@ def batch(request, torch, device):
     return logits, ids.to(device)
 
 
+def loss_named(ik, name):
+    return partial(getattr(ik, name), **({"multilabel": True} if "hinge" in name else {}))
+
+
 def plain_lovasz(errors, inside):
     wrong, loss, before = set(), 0, 0
     truth = set(np.flatnonzero(inside))
@@ -31,7 +37,7 @@ def plain_lovasz(errors, inside):
 
 def test_worked_values(torch, ik):
     p, y = torch.tensor([[[0.9, 0.4, 0.3, 0.2]]]), torch.tensor([[1, 1, 0, 0]])
-    found = [getattr(ik, name)(p.logit(), y).item() for name in OVERLAPS[:3]]
+    found = [loss_named(ik, name)(p.logit(), y).item() for name in OVERLAPS[:3]]
     assert found == pytest.approx([0.48, 0.315789, 0.329897], abs=1e-6)
     assert ik.dice_loss(p, y, activation="none", smooth=1).item() == pytest.approx(1 - 3.6 / 4.8)
     both = torch.cat([1 - p, p], 1)
@@ -77,7 +83,7 @@ def test_lovasz_agrees_with_its_definition(ik, batch):
 @pytest.mark.parametrize("name", ["jaccard_loss", "lovasz_softmax_loss"])
 def test_hard_predictions_give_one_minus_iou_even_in_a_large_volume(torch, ik, name):
     truth, marked = torch.rand(2, 1, 1, 64, 128, 128) < 0.4
-    found = getattr(ik, name)(marked.half(), truth, activation="none")
+    found = loss_named(ik, name)(marked.half(), truth, activation="none")
     assert found.item() == pytest.approx(1 - iou(truth, marked), abs=1e-6)
 
 
@@ -92,14 +98,14 @@ def test_soft_overlaps_agree_with_monai(library, torch, ik, name, per_image):
         else peer.DiceLoss(jaccard=name == "jaccard_loss", batch=not per_image, **shared)
     )
     logits, ids = torch.randn(2, 3, 6, 5, 4), torch.randint(3, (2, 1, 6, 5, 4))
-    found = getattr(ik, name)(logits, ids, per_image=per_image)
+    found = loss_named(ik, name)(logits, ids, per_image=per_image)
     torch.testing.assert_close(found, theirs(logits, ids))
 
 
 @pytest.mark.parametrize("name", CLASS_LOSSES)
 def test_ignored_pixels_are_as_if_absent(torch, ik, batch, name):
     logits, ids = (each[:1] for each in batch)
-    loss, counts = getattr(ik, name), ids != 255
+    loss, counts = loss_named(ik, name), ids != 255
     found = loss(logits, ids, ignore_index=255)
     torch.testing.assert_close(found, loss(logits[:, :, counts[0]], ids[:, counts[0]]))
     assert not torch.autograd.grad(found, logits)[0][:, :, ~counts[0]].any()
@@ -108,7 +114,7 @@ def test_ignored_pixels_are_as_if_absent(torch, ik, batch, name):
 @pytest.mark.parametrize("name", OVERLAPS)
 def test_channels_stand_for_ids(torch, ik, batch, name):
     logits, ids = batch
-    loss = getattr(ik, name)
+    loss = loss_named(ik, name)
     channels = torch.stack([torch.where(ids == 255, 255, ids == k) for k in range(3)], 1)
     found = loss(logits, channels, activation="softmax", ignore_index=255)
     torch.testing.assert_close(found, loss(logits, ids, ignore_index=255))
@@ -128,7 +134,7 @@ def test_a_class_that_the_target_lacks_counts_only_with_smoothing(torch, ik):
 def test_gradcheck(torch, ik, batch, name):
     logits, ids = batch
     options = {"ignore_index": 255, "weight": [1, 2, 3]}
-    assert torch.autograd.gradcheck(lambda x: getattr(ik, name)(x, ids, **options), logits)
+    assert torch.autograd.gradcheck(lambda x: loss_named(ik, name)(x, ids, **options), logits)
 
 
 def test_gradcheck_of_sigmoid_focal_loss(torch, ik, batch):
@@ -140,7 +146,7 @@ def test_gradcheck_of_sigmoid_focal_loss(torch, ik, batch):
 def test_extreme_logits_and_large_sums_stay_finite(torch, ik, device, dtype):
     logits = (torch.randn(1, 2, 400, 400) * 3000).to(device, getattr(torch, dtype)).requires_grad_()
     ids = torch.randint(2, (1, 400, 400), device=device)
-    losses = [getattr(ik, name)(logits, ids) for name in CLASS_LOSSES]
+    losses = [loss_named(ik, name)(logits, ids) for name in CLASS_LOSSES]
     losses += [
         ik.softmax_focal_loss(logits, ids, 0.5),
         ik.sigmoid_focal_loss(logits[:, 0], ids, gamma=0.5),
@@ -155,7 +161,7 @@ def test_extreme_logits_and_large_sums_stay_finite(torch, ik, device, dtype):
 def test_nothing_to_score_costs_nothing(torch, ik, batch, name):
     logits, ids = batch
     for given in ((logits[:0], ids[:0]), (logits, torch.full_like(ids, 255))):
-        loss = getattr(ik, name)(*given, ignore_index=255)
+        loss = loss_named(ik, name)(*given, ignore_index=255)
         assert loss.item() == 0
         assert not torch.autograd.grad(loss, logits)[0].any()
 
@@ -164,12 +170,12 @@ def test_nothing_to_score_costs_nothing(torch, ik, batch, name):
 def test_an_unknown_class_is_never_scored(torch, ik, name):
     logits, ids = torch.zeros(1, 3, 2, 2), torch.tensor([[[0, 1], [255, 2]]])
     with pytest.raises((RuntimeError, IndexError), match="out of bounds"):
-        getattr(ik, name)(logits, ids)
+        loss_named(ik, name)(logits, ids)
     with pytest.raises(InputError, match=r"target\[0, 1, 0\], 255, .*ignore_index"):
-        getattr(ik, name)(logits, ids, check=True)
+        loss_named(ik, name)(logits, ids, check=True)
     logits[0, 2, 0, 1] = torch.nan
     with pytest.raises(InputError, match=r"prediction\[0, 2, 0, 1\], nan"):
-        getattr(ik, name)(logits, ids, ignore_index=255, check=True)
+        loss_named(ik, name)(logits, ids, ignore_index=255, check=True)
 
 
 def test_refusals(torch, ik):
@@ -177,6 +183,7 @@ def test_refusals(torch, ik):
     for error, message, call in [
         (OptionError, "channel axis", lambda: ik.dice_loss(logits[:, 0], ids)),
         (InputError, r"have \(2, 4, 5\)", lambda: ik.dice_loss(logits, ids.mT)),
+        (InputError, "channel axis", lambda: ik.lovasz_hinge_loss(logits[:, 0], ids)),
         (InputError, "must be scores", lambda: ik.dice_loss(ids, logits)),
         (InputError, r"target\.long", lambda: ik.dice_loss(logits, ids.float())),
         (InputError, "always 1", lambda: ik.dice_loss(logits[:, :1], ids, activation="softmax")),

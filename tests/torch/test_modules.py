@@ -32,7 +32,8 @@ def arguments(torch, name, count):
         return boxes[:count], boxes[count:], {"reduction": "sum"}
     logits, ids = torch.randn(count, 3, 6, 7), torch.randint(4, (count, 6, 7))
     if name in OF_CLASSES:
-        return logits, ids, {"weight": [1, 2, 3], "ignore_index": 3}
+        own = {"multilabel": True} if "Hinge" in name else {}
+        return logits, ids, {"weight": [1, 2, 3], "ignore_index": 3, **own}
     return logits, torch.rand_like(logits), {"gamma": 1.5}
 
 
@@ -57,6 +58,18 @@ def test_a_compiled_module_is_its_function_in_one_graph(torch, ik, device, name)
 @pytest.mark.parametrize("name", ["CompleteBoxIoULoss", "LovaszSoftmaxLoss"])
 def test_generated_kernels_agree(torch, ik, device, name):
     assert_compiles_whole(torch, ik, device, name, "inductor")
+
+
+def test_a_whole_box_head_compiles(torch, ik, device):
+    def loss(anchors, deltas, references):
+        assigned = ik.assign_boxes(anchors, references, low_quality=0)
+        boxes = ik.decode_deltas(anchors, deltas, (0.1, 0.1, 0.2, 0.2))
+        return (ik.box_iou_loss(boxes, references[assigned], "none") * (assigned >= 0)).sum()
+
+    anchors, references, _ = arguments(torch, "BoxIoULoss", 6)
+    given = [each.to(device) for each in (anchors, torch.randn(6, 4), references)]
+    compiled = torch.compile(loss, fullgraph=True, dynamic=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(*given), loss(*given))
 
 
 def test_every_loss_is_listed_here(ik):

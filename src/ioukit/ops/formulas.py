@@ -4,7 +4,8 @@ Nothing here reads a value, so a tensor's device is never waited for.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import mul, truediv
 from typing import Any
 
 from ioukit.ops.checks import FORMATS, halves, require_choice, require_within
@@ -34,12 +35,13 @@ def encode(xp: Any, anchors: Any, targets: Any, stds: Sequence[float] | None) ->
     centre, size = halves(convert(xp, targets, "xyxy", "cxcywh"))
     flat = size <= 0
     growth = xp.where(flat, -_LARGEST_LOG, xp.log(xp.where(flat, unit, size) / unit))
-    return xp.concatenate([(centre - origin) / unit, growth], -1) / _scales(xp, stds, anchors)
+    deltas = xp.concatenate([(centre - origin) / unit, growth], -1)
+    return _scaled(xp, deltas, truediv, stds)
 
 
 def decode(xp: Any, anchors: Any, deltas: Any, stds: Sequence[float] | None) -> Any:
     origin, unit = _frame(xp, anchors)
-    shift, growth = halves(deltas * _scales(xp, stds, deltas))
+    shift, growth = halves(_scaled(xp, deltas, mul, stds))
     centre = origin + shift * unit
     reach = unit * xp.exp(xp.clip(growth, -_LARGEST_LOG, _LARGEST_LOG)) / 2
     return xp.concatenate([centre - reach, centre + reach], -1)
@@ -51,13 +53,16 @@ def _frame(xp: Any, anchors: Any) -> tuple[Any, Any]:
     return centre, xp.where(size <= 0, 1.0, size)
 
 
-def _scales(xp: Any, stds: Sequence[float] | None, like: Any) -> Any:
+def _scaled(
+    xp: Any, deltas: Any, by: Callable[[Any, float], Any], stds: Sequence[float] | None
+) -> Any:
     if stds is None:
-        return 1.0
-    count = like.shape[-1]
+        return deltas
+    count = deltas.shape[-1]
     if not hasattr(stds, "__len__") or len(stds) != count or not all(0 < s < 1e30 for s in stds):
         raise OptionError(f"stds must be {count} positive numbers, one for each delta, not {stds}.")
-    return xp.asarray(stds, dtype=like.dtype, device=like.device)
+    # Column by column, since copying the numbers to a device would wait for it.
+    return xp.stack([by(deltas[..., column], std) for column, std in enumerate(stds)], -1)
 
 
 def assign(

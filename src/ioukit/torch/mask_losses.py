@@ -7,6 +7,7 @@ from ioukit.ops.checks import require_within
 from ioukit.torch.classes import Weights, require_class_axis, require_finite
 from ioukit.torch.pixels import Pixels, pixels, probabilities
 from ioukit.torch.tensors import ratio, widened
+from ioukit.types.errors import InputError
 
 
 def tversky_loss(
@@ -111,6 +112,7 @@ def lovasz_hinge_loss(
     prediction: Tensor,
     target: Tensor,
     *,
+    multilabel: bool = False,
     weight: Weights = None,
     ignore_index: int = -100,
     per_image: bool = True,
@@ -118,10 +120,15 @@ def lovasz_hinge_loss(
 ) -> Tensor:
     """The same extension to the errors max(0, 1 − logit (2y − 1)) (Berman et al. 2018).
 
-    Each channel of the logits (batch, classes, ...) is a binary problem of its own, and counts
-    even if its target is empty.
+    The logits have the shape (batch, 1, ...). With `multilabel` they can have several channels,
+    each a binary problem of its own. An empty target counts too.
     """
     require_class_axis(prediction, target)
+    if prediction.shape[1] > 1 and not multilabel:
+        raise InputError(
+            f"prediction has {prediction.shape[1]} channels along its second axis. Binary masks "
+            "need a channel axis: prediction[:, None]. For several classes, pass multilabel=True."
+        )
     if check:
         require_finite("prediction", prediction)
     given = pixels(widened(prediction)[0], target, ignore_index, per_image, check)

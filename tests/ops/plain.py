@@ -30,6 +30,12 @@ def drawn_masks(rng, count, shape):
     return masks
 
 
+def as_rle(mask):
+    pixels = mask.ravel(order="F")
+    changes = np.flatnonzero(np.diff(pixels, prepend=False))
+    return {"size": mask.shape, "counts": np.diff([0, *changes, pixels.size]).tolist()}
+
+
 def share(part, whole):
     return part / whole if whole else 0.0
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ioukit import InputError, ops
-from tests.ops.plain import drawn_boxes, drawn_masks, drawn_rotated, share
+from tests.ops.plain import as_rle, drawn_boxes, drawn_masks, drawn_rotated, share
 from tests.shapes import seeds
 
 SQUARE = [(0, 0), (4, 0), (4, 4), (0, 4)]
@@ -17,12 +17,6 @@ SQUARE = [(0, 0), (4, 0), (4, 4), (0, 4)]
 @pytest.fixture(scope="module")
 def shapely():
     return pytest.importorskip("shapely")
-
-
-def as_rle(mask):
-    pixels = mask.ravel(order="F")
-    changes = np.flatnonzero(np.diff(pixels, prepend=False))
-    return {"size": mask.shape, "counts": np.diff([0, *changes, pixels.size]).tolist()}
 
 
 def test_a_square_turned_by_45_degrees_shares_an_octagon():

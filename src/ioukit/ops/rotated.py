@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ioukit._core import ops as core
+from ioukit.io.detections.boxes import rotated_corners
 from ioukit.ops.checks import finite_rows, require_rows
 from ioukit.ops.pairs import overlaps
 from ioukit.types.arrays import Floats
@@ -34,8 +35,4 @@ def checked_rotated(given: Any, name: str) -> Floats:
 
 
 def rotated_shapes(boxes: Floats) -> core.Shapes:
-    x, y, width, height, angle = np.atleast_2d(boxes).T[..., None]
-    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    along, across = width * [-0.5, 0.5, 0.5, -0.5], height * [-0.5, -0.5, 0.5, 0.5]
-    corners = [x + (along * cos + across * sin), y + (across * cos - along * sin)]
-    return core.quads(np.stack(corners, -1).reshape(-1, 8))
+    return core.quads(rotated_corners(np.atleast_2d(boxes)))

@@ -14,6 +14,9 @@ from ioukit.types.arrays import Array, Floats, Ints
 from ioukit.types.case import InMemory
 from ioukit.types.errors import InputError, OptionError
 
+# The defaults of Soft-NMS, from its paper.
+LINEAR_IOU, SIGMA, LEAST_SCORE = 0.3, 0.5, 0.001
+
 
 def nms(boxes: Any, scores: Any, iou_threshold: float, *, shape: str = "box") -> Ints:
     """Keep the best box, drop those whose IoU with it is above the threshold, and repeat.
@@ -48,7 +51,7 @@ def soft_nms(
     method: str = "gaussian",
     iou_threshold: float | None = None,
     sigma: float | None = None,
-    score_threshold: float = 0.001,
+    score_threshold: float = LEAST_SCORE,
     shape: str = "box",
 ) -> tuple[Ints, Floats]:
     """Lower the scores of a kept box's neighbours instead of dropping them (Bodla et al. 2017).
@@ -75,12 +78,12 @@ def _soft_rule(method: str, iou: Any, sigma: Any) -> tuple[core.Method, float, f
     if method == "linear":
         if sigma is not None:
             raise OptionError("sigma belongs to method='gaussian'; 'linear' takes iou_threshold.")
-        iou = 0.3 if iou is None else iou
+        iou = LINEAR_IOU if iou is None else iou
         require_within("iou_threshold", iou, 0, 1)
         return core.Method.linear, float(iou), 1.0
     if iou is not None:
         raise OptionError("iou_threshold belongs to method='linear'; 'gaussian' takes sigma.")
-    sigma = 0.5 if sigma is None else sigma
+    sigma = SIGMA if sigma is None else sigma
     require_within("sigma", sigma, 1e-12)
     return core.Method.gaussian, 0.0, float(sigma)
 

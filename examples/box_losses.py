@@ -61,14 +61,14 @@ def as_detections(boxes, targets):
 
 
 def main():
-    options = set_up(__doc__, steps=1000)
+    options = set_up(__doc__, steps=1000, rate=0.001)
     images, targets = scenes(1000, SIDE, most_objects=1, seed=10**6)
     rows = {place: defaultdict(list) for place in STARTS}
     for seed in range(options.seeds):
         data = scenes(8000, SIDE, most_objects=1, seed=seed)
         for place, name in product(STARTS, LOSSES):
             torch.manual_seed(seed)
-            model = train(Regressor(STARTS[place], LOSSES[name]), *data, options.steps, 32, seed)
+            model = train(Regressor(STARTS[place], LOSSES[name]), *data, options, 32, seed)
             scores = average_precisions(targets, as_detections(model(images), targets))
             rows[place][name].append(scores)
             print(f"seed {seed}, {place}, {name}: AP {scores[0]:.3f}", file=sys.stderr)

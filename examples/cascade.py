@@ -118,13 +118,13 @@ def sizes(images):
     return [image.shape[1:] for image in images]
 
 
-def detections(seed, steps, unseen):
+def detections(seed, options, unseen):
     """Yields a name, and what that model finds in the `unseen` images."""
     data = scenes(4000, SIDE, most_objects=3, seed=seed)
 
     def trained(make, *arguments):
         torch.manual_seed(seed)
-        return train(make(*arguments), *data, steps, batch=8, seed=seed)
+        return train(make(*arguments), *data, options, batch=8, seed=seed)
 
     yield "one-stage detector", trained(OneStage).detect(unseen)
     yield "with one head, at IoU 0.5", trained(TwoStage, ik.CASCADE_STAGES[:1]).detect(unseen, 1)
@@ -134,11 +134,11 @@ def detections(seed, steps, unseen):
 
 
 def main():
-    options = set_up(__doc__, steps=800)
+    options = set_up(__doc__, steps=800, rate=0.005)
     images, targets = scenes(500, SIDE, most_objects=3, seed=10**6)
     rows = defaultdict(list)
     for seed in range(options.seeds):
-        for name, found in detections(seed, options.steps, images):
+        for name, found in detections(seed, options, images):
             rows[name].append(average_precisions(targets, found))
             print(f"seed {seed}, {name}: AP {rows[name][-1][0]:.3f}", file=sys.stderr)
     print_table("model", rows)

@@ -11,12 +11,13 @@ SHAPES = ("rectangle", "ellipse", "diamond")  # the classes 1, 2 and 3
 METRICS = ("ap", "ap@0.5", "ap@0.75", "ap@0.9")
 
 
-def set_up(description, steps):
+def set_up(description, steps, rate):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, default=3, help="how many; default: 3")
     parser.add_argument(
         "--steps", type=int, default=steps, help=f"for each model; default: {steps}"
     )
+    parser.add_argument("--rate", type=float, default=rate, help=f"at its peak; default: {rate}")
     torch.set_num_threads(1)  # Sums then have one order, and the figures repeat.
     return parser.parse_args()
 
@@ -49,12 +50,12 @@ def block(inputs, outputs, stride=1, dilation=1):
     )
 
 
-def train(model, images, targets, steps, batch, seed):
+def train(model, images, targets, options, batch, seed):
     """`model.loss(images, targets)` is minimised. A seed gives every model the same batches."""
     rng = torch.Generator().manual_seed(seed)
     optimiser = torch.optim.AdamW(model.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps)
-    for _ in range(steps):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, options.rate, options.steps)
+    for _ in range(options.steps):
         chosen = torch.randint(len(images), (batch,), generator=rng)
         optimiser.zero_grad()
         model.loss(images[chosen], [targets[index] for index in chosen.tolist()]).backward()

@@ -5,9 +5,16 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks import boundary, detection, harness, instance, semantic, transcripts
+from benchmarks import boundary, detection, harness, instance, ops, semantic, transcripts
 
-ROWS = {**semantic.ROWS, **boundary.ROWS, **instance.ROWS, **transcripts.ROWS, **detection.ROWS}
+ROWS = {
+    **semantic.ROWS,
+    **boundary.ROWS,
+    **instance.ROWS,
+    **transcripts.ROWS,
+    **detection.ROWS,
+    **ops.ROWS,
+}
 
 
 def main() -> int:

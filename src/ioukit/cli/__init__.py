@@ -26,6 +26,7 @@ TASKS = {
     "curve": "Score thin traces as 1-D signals: well logs, ECG strips, charts.",
 }
 _OTHERS = {
+    "nms": "Suppress overlapping detections, and find the setting with the best AP.",
     "demo": "Draw a small data set with two models, and score it.",
 }
 

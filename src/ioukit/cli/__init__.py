@@ -31,6 +31,7 @@ _OTHERS = {
     "show": "Print a saved result again, for a paper or a gate.",
     "advise": "Look at reference data, and suggest metrics for it.",
     "explain": "Say what a metric measures, and what it is blind to.",
+    "nms": "Suppress overlapping detections, and find the setting with the best AP.",
     "demo": "Draw a small data set with two models, and score it.",
 }
 

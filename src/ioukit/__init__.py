@@ -78,6 +78,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # A type checker should still notice a misspelt name.
 
     def __getattr__(name: str) -> Any:
+        if name in ("compat", "ops", "torch"):
+            return importlib.import_module(f"ioukit.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'ioukit' has no attribute '{name}'")
         globals()[name] = getattr(importlib.import_module(f"ioukit.{_HOMES[name]}"), name)

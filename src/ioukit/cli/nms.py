@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ioukit.cli.streams import emit, say
-from ioukit.cli.task import _declared, _given
+from ioukit.cli.task import declared_options, given_options
 from ioukit.io.sources import existing
 from ioukit.results.blocks import as_text
 from ioukit.tasks.nms.options import NmsOptions
@@ -23,7 +23,7 @@ of several settings; --out then gets the best by the first metric.
 
 
 def _run(paths: tuple[str, ...], out: str | None, as_json: bool, **typed: Any) -> None:
-    options = NmsOptions.parse(_given(NmsOptions, typed))
+    options = NmsOptions.parse(given_options(NmsOptions, typed))
     if len(paths) > 2:
         raise OptionError("give one PRED, and before it at most one REF. The output is --out FILE.")
     *reference, prediction = map(existing, paths)
@@ -43,7 +43,7 @@ command = click.Command(
     params=[
         click.Argument(["paths"], metavar="[REF] PRED", nargs=-1, required=True),
         click.Option(["--out"], metavar="FILE", help="Write what remains, as COCO's JSON."),
-        *_declared(NmsOptions),
+        *declared_options(NmsOptions),
         click.Option(["--json", "as_json"], is_flag=True, help="Print the outcome as JSON."),
     ],
 )

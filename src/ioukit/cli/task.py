@@ -39,7 +39,7 @@ def task_command(name: str, summary: str) -> click.Command:
     parameters = [
         click.Argument(["reference"], metavar="REF"),
         click.Argument(["predictions"], metavar="PRED...", nargs=-1, required=True),
-        *_declared(module.OPTIONS),
+        *declared_options(module.OPTIONS),
         *output.printing(),
         click.Option(["--tables"], metavar="A,B", help="Add these further tables to the JSON."),
         click.Option(["--out"], metavar="DIR", help="Save result.npz, and each table as CSV."),
@@ -57,17 +57,17 @@ def task_command(name: str, summary: str) -> click.Command:
     )
 
 
-def _declared(options: type[Options]) -> list[click.Option]:
+def declared_options(options: type[Options]) -> list[click.Option]:
     declared = []
     for name, (spec, default) in options.specs().items():
         help = spec.help + (f" Default: {default}." if default else "")
         kind: dict[str, Any] = {"metavar": spec.metavar} if spec.metavar else {"is_flag": True}
-        # Any option may be typed twice; `_given` decides what that means.
+        # Any option may be typed twice; `given_options` decides what that means.
         declared.append(click.Option([flag(name)], help=help, multiple=bool(spec.metavar), **kind))
     return declared
 
 
-def _given(options: type[Options], typed: dict[str, Any]) -> dict[str, Any]:
+def given_options(options: type[Options], typed: dict[str, Any]) -> dict[str, Any]:
     given = {}
     for name, (spec, _) in options.specs().items():
         value = typed[name]
@@ -90,7 +90,7 @@ def _run(
     **typed: Any,
 ) -> int:
     form = {name: typed[name] for name in ("as_json", "format", "methods")}
-    task = module.TASK(module.OPTIONS.parse(_given(module.OPTIONS, typed)))
+    task = module.TASK(module.OPTIONS.parse(given_options(module.OPTIONS, typed)))
     existing(reference)
     models, further = _models(predictions), parsers.items(tables or "")
     output.require_one_form(**form)

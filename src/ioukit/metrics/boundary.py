@@ -87,6 +87,7 @@ METRICS = (
         measure_bands,
         BAND_WIDTH,
         scope=Scope.FOREGROUND,
+        formula="IoU(G − erode(G, d), P − erode(P, d)), for the reference G and the prediction P",
     ),
     Metric(
         "trimap_iou",
@@ -98,6 +99,7 @@ METRICS = (
         measure_trimap,
         BAND_WIDTH,
         scope=Scope.FOREGROUND,
+        formula="IoU(G ∩ B, P ∩ B), with B = dilate(G, d) − erode(G, d)",
     ),
     Metric(
         "boundary_f1",
@@ -109,6 +111,7 @@ METRICS = (
         measure_outlines,
         Parameter("PIXELS", "a positive number of pixels", lambda w: w > 0, "1.5"),
         scope=Scope.FOREGROUND,
+        formula="2 p r / (p + r), for the shares p and r of each boundary that lie near the other",
     ),
     Metric(
         "balanced_iou",
@@ -120,5 +123,6 @@ METRICS = (
         measure_depths,
         Parameter("PIXELS", "a positive number of pixels", lambda w: w > 1e-6, "2", default=2.0),
         scope=Scope.FOREGROUND,
+        formula="c / (c + FP + FN), where c sums min(1, d / depth)² over the shared pixels",
     ),
 )

@@ -135,6 +135,7 @@ METRICS = (
         _WHERE,
         _RIJSBERGEN,
         parameter=Parameter("BETA", "a positive beta", lambda b: 0 < b < 1e100, "2", required=True),
+        formula="(1 + BETA²) TP / ((1 + BETA²) TP + BETA² FN + FP)",
     ),
     Metric(
         "specificity",
@@ -162,6 +163,10 @@ METRICS = (
         scope=Scope.MAP,
         range=(-1.0, 1.0),
         undefined="one side has a single class",
+        formula=(
+            "(cn − Σgp) / √((n² − Σg²)(n² − Σp²)), for n pixels, c correct, and class totals g "
+            "and p"
+        ),
     ),
     Metric(
         "kappa",
@@ -172,6 +177,7 @@ METRICS = (
         scope=Scope.MAP,
         range=(-1.0, 1.0),
         undefined="both sides have one and the same class",
+        formula="(cn − Σgp) / (n² − Σgp), for n pixels, c correct, and class totals g and p",
     ),
     Metric(
         "generalized_dice",
@@ -181,6 +187,7 @@ METRICS = (
         "Crum et al. 2006; Sudre et al. 2017",
         scope=Scope.CHOSEN_TOGETHER,
         undefined="none of the chosen classes occurs",
+        formula="2 Σ w TP / Σ w (2 TP + FP + FN), with w = 1 / (TP + FN)²",
     ),
     Metric(
         "volume_similarity",
@@ -188,6 +195,7 @@ METRICS = (
         "1 − the difference of the two sizes over their sum.",
         _POSITION,
         _TAHA,
+        formula="1 − abs(FP − FN) / (2 TP + FP + FN)",
     ),
     Metric(
         "relative_volume_difference",

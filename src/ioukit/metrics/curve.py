@@ -89,20 +89,29 @@ REGISTRY = Registry(
             lambda terms: terms["error_sum"] / terms["shared"],
             "The mean absolute error, over the rows where both sides have a value.",
             _GAPS,
+            formula="mean abs(predicted − reference)",
         ),
         _error(
             "rmse",
             lambda terms: np.sqrt(terms["squared_error_sum"] / terms["shared"]),
             "The root of the mean squared error, over the same rows.",
             _GAPS,
+            formula="√(mean (predicted − reference)²)",
         ),
-        _error("max_error", max_error, "The largest absolute error, over the same rows.", _GAPS),
+        _error(
+            "max_error",
+            max_error,
+            "The largest absolute error, over the same rows.",
+            _GAPS,
+            formula="max abs(predicted − reference)",
+        ),
         Metric(
             "coverage",
             lambda terms: terms["shared"] / terms["reference_size"],
             "The share of the reference's rows for which the prediction has a value.",
             "Whether the value is right, and rows that only the prediction has.",
             _OURS,
+            formula="shared rows / reference rows",
         ),
         Metric(
             "within",
@@ -114,6 +123,7 @@ REGISTRY = Registry(
             Parameter(
                 "TOLERANCE", "a tolerance of 0 or more", lambda t: t >= 0, "2", required=True
             ),
+            formula="rows within the tolerance / reference rows",
         ),
         Metric(
             "pearson_r",
@@ -125,6 +135,7 @@ REGISTRY = Registry(
             kind=Kind.RATIO,
             range=(-1.0, 1.0),
             undefined="a curve is constant, or the two share no row",
+            formula="cov(x, y) / √(var x · var y)",
         ),
     )
 )

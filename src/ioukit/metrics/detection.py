@@ -73,9 +73,11 @@ def _at_score(formula: Callable[[Floats, Floats, Floats], Floats]) -> Callable[[
     return score
 
 
-def _metric(name: str, score: Callable[[Ranked], Floats], *words: str) -> Metric:
+def _metric(name: str, score: Callable[[Ranked], Floats], *words: str, formula: str = "") -> Metric:
     meaning, blind_to, reference = words
-    return Metric(name, score, meaning, blind_to, reference, None, _THRESHOLD, Kind.RANKED)
+    return Metric(
+        name, score, meaning, blind_to, reference, None, _THRESHOLD, Kind.RANKED, formula=formula
+    )
 
 
 def _variant(name: str) -> Metric | None:
@@ -100,6 +102,10 @@ def _metrics() -> Iterator[Metric]:
         "Which score to work at, false positives ranked below all hits, and images that are "
         "correctly empty.",
         f"Everingham et al. 2010; {_COCO}",
+        formula=(
+            "the mean over r of max(precision where recall ≥ r); r has 101 steps, 11 for voc07, "
+            "or all for voc12"
+        ),
     )
     yield _metric(
         "ar",
@@ -107,6 +113,7 @@ def _metrics() -> Iterator[Metric]:
         "Average recall: the share of the objects that any detection finds.",
         "False positives, and the order of the scores.",
         _COCO,
+        formula="TP / reference objects",
     )
     sized = [f"{kind}_{size}" for kind in ("ap", "ar") for size in ("small", "medium", "large")]
     yield from filter(None, map(_variant, [*sized, "ar_max1", "ar_max10"]))

@@ -98,11 +98,18 @@ REGISTRY = Registry(
             _VERDICTS.pq,
             "Panoptic quality: `sq` times `rq`. Without `@`, pairs match above IoU 0.5.",
             blind_to="Whether finding or outlining is at fault.",
+            formula="Σ IoU / (TP + FP / 2 + FN / 2)",
         ),
         _panoptic(
-            "sq", _VERDICTS.sq, "The mean IoU of the matches.", blind_to="Unmatched objects."
+            "sq",
+            _VERDICTS.sq,
+            "The mean IoU of the matches.",
+            blind_to="Unmatched objects.",
+            formula="Σ IoU / TP",
         ),
-        _panoptic("rq", _VERDICTS.f1, "F1 of the matching of `pq`."),
+        _panoptic(
+            "rq", _VERDICTS.f1, "F1 of the matching of `pq`.", formula="TP / (TP + FP / 2 + FN / 2)"
+        ),
         _ratio(
             "seg",
             lambda terms: terms["seg_sum"] / terms["seg_objects"],
@@ -111,6 +118,7 @@ REGISTRY = Registry(
             "False objects.",
             _CTC,
             sums.measure_seg,
+            formula="Σ IoU / reference objects",
         ),
         _ratio(
             "det",
@@ -120,6 +128,7 @@ REGISTRY = Registry(
             "Outlines.",
             _CTC,
             sums.measure_det,
+            formula="1 − min(10 FN + 5 cuts + FP, 10 N) / (10 N), for N reference objects",
         ),
         _ratio(
             "aji",
@@ -129,6 +138,7 @@ REGISTRY = Registry(
             "Small objects.",
             "Kumar et al. 2017",
             sums.measure_aji,
+            formula="Σ intersection / (Σ union + left-over pixels)",
         ),
         _ratio(
             "aji_plus",
@@ -137,6 +147,7 @@ REGISTRY = Registry(
             "Small objects.",
             "Graham et al. 2019",
             sums.measure_aji_plus,
+            formula="Σ intersection / (Σ union + left-over pixels)",
         ),
         _count(
             "merges",
@@ -178,6 +189,7 @@ REGISTRY = Registry(
             "Meilă 2007",
             sums.measure_partitions,
             range=(0.0, math.inf),
+            formula="H(prediction given reference)",
         ),
         _error(
             "voi_merge",
@@ -187,6 +199,7 @@ REGISTRY = Registry(
             "Meilă 2007",
             sums.measure_partitions,
             range=(0.0, math.inf),
+            formula="H(reference given prediction)",
         ),
         _error(
             "adapted_rand_error",
@@ -196,6 +209,7 @@ REGISTRY = Registry(
             "Arganda-Carreras et al. 2015",
             sums.measure_partitions,
             undefined="no two pixels share an object",
+            formula="1 − 2 (pairs together on both sides) / (pairs on one + pairs on the other)",
         ),
         *map(_over_pairs, OF_PAIRS.values()),
     )

@@ -42,6 +42,7 @@ def _metrics() -> Iterator[Metric]:
                 BAND_WIDTH if prefix else None,
                 kind=Kind.RATIO,
                 undefined=_NOTHING_COUNTS,
+                formula="Σ IoU / (TP + FP / 2 + FN / 2)" if name == "pq" else "",
             )
 
 

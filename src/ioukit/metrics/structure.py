@@ -52,6 +52,7 @@ IIOU = Metric(
     kind=Kind.RATIO,
     scope=Scope.FOREGROUND,
     undefined="the class has no instances",
+    formula="iTP / (iTP + iFN + FP), where a pixel weighs the mean size over that of its instance",
 )
 CLDICE = Metric(
     "cldice",
@@ -62,4 +63,7 @@ CLDICE = Metric(
     measure_skeletons,
     scope=Scope.FOREGROUND,
     undefined="thinning left no skeleton of a mask",
+    formula=(
+        "2 p r / (p + r), with p = share of skeleton(P) in G, and r = share of skeleton(G) in P"
+    ),
 )

@@ -111,6 +111,7 @@ METRICS = (
         parameter=Parameter(
             "PERCENTILE", "a percentile above 1 and up to 100", lambda p: 1 < p <= 100, "99"
         ),
+        formula="max(max d(a, B), max d(b, A)), over the points a and b of the surfaces A and B",
     ),
     _entry(
         "hd95",
@@ -118,6 +119,7 @@ METRICS = (
         "The same as `hd@95`.",
         "The worst 5% of the surface, however far off.",
         "Huttenlocher et al. 1993",
+        formula="max(P95 d(a, B), P95 d(b, A)); for medpy, P95 of both together",
     ),
     _entry(
         "assd",
@@ -125,6 +127,10 @@ METRICS = (
         "The mean distance over the points of both surfaces together.",
         "Local errors; and the larger surface dominates.",
         "Heimann et al. 2009",
+        formula=(
+            "(Σ d(a, B) + Σ d(b, A)) / (size of A + size of B), over the points of the surfaces "
+            "A and B"
+        ),
     ),
     _entry(
         "masd",
@@ -132,6 +138,7 @@ METRICS = (
         "The mean of the two surfaces' mean distances.",
         "Local errors.",
         "Maier-Hein et al. 2024",
+        formula="(mean d(a, B) + mean d(b, A)) / 2, over the points of the surfaces A and B",
     ),
     _entry(
         "nsd",
@@ -142,5 +149,8 @@ METRICS = (
         "Nikolov et al. 2021",
         parameter=Parameter("TOLERANCE", "a tolerance of 0 or more", lambda t: t >= 0, "2"),
         kind=Kind.OVERLAP,
+        formula=(
+            "(A within the tolerance of B + B within it of A) / (A + B), for the surfaces A and B"
+        ),
     ),
 )

@@ -5,7 +5,16 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks import boundary, detection, harness, instance, ops, semantic, transcripts
+from benchmarks import (
+    boundary,
+    detection,
+    harness,
+    instance,
+    ops,
+    resampling,
+    semantic,
+    transcripts,
+)
 
 ROWS = {
     **semantic.ROWS,
@@ -13,6 +22,7 @@ ROWS = {
     **instance.ROWS,
     **transcripts.ROWS,
     **detection.ROWS,
+    **resampling.ROWS,
     **ops.ROWS,
 }
 

@@ -75,17 +75,27 @@ private:
         *cells(column.codes, row(), -1) = code;
     }
 
-    double read_scalar(bool may_be_anything) {
+    // Home-made files quote their numbers, and leave blanks as "" or null.
+    double read_scalar(bool may_be_anything = false) {
         if (json_.at_number()) return json_.number();
-        const char first = json_.peek();
-        if (first != 'n' && first != 't' && first != 'f' && !may_be_anything)
-            json_.fail("a number should stand here");
-        json_.value(kRecordDepth);
-        return first == 't' ? 1 : first == 'f' ? 0 : kAbsent;
+        const Json before = json_;
+        const std::string_view text = json_.value(kRecordDepth);
+        if (text == "true" || text == "false") return text == "true";
+        if (text == "null" || text == "\"\"") return kAbsent;
+        try {
+            Json quoted(text, 1);
+            const double value = quoted.number();
+            if (text[0] == '"' && quoted.offset() + 1 == text.size()) return value;
+        } catch (const Fault&) {
+        }
+        if (!may_be_anything) before.fail("a number should stand here");
+        return kAbsent;
     }
 
+    // Pairs or triples may have brackets of their own.
     void read_numbers(std::vector<double>& values) {
-        json_.items([&] { values.push_back(json_.take_null() ? kAbsent : json_.number()); });
+        const auto read = [&] { values.push_back(read_scalar()); };
+        json_.items([&] { json_.peek() == '[' ? json_.items(read) : read(); });
     }
 
     void read_list(ListColumn& column) {
@@ -132,7 +142,12 @@ private:
         const auto read_ring = [&] {
             const size_t head = numbers.size();
             numbers.push_back(0);
-            read_numbers(numbers);
+            if (json_.peek() == '[') {
+                read_numbers(numbers);
+            } else {  // It is refused only if the mask is needed.
+                json_.value(kRecordDepth);
+                numbers.push_back(kAbsent);
+            }
             numbers[head] = static_cast<double>(numbers.size() - head - 1);
         };
         if (ahead.at_number()) {

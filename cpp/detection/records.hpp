@@ -30,7 +30,7 @@ struct OutlineColumn {
     std::vector<double> numbers;
 };
 
-constexpr std::array<std::string_view, 2> kIdKeys{"image_id", "category_id"};
+constexpr std::array<std::string_view, 3> kIdKeys{"image_id", "category_id", "file_name"};
 constexpr std::array<std::string_view, 2> kListKeys{"bbox", "keypoints"};
 constexpr std::array<std::string_view, 6> kNumberKeys{"score",   "id",     "area",
                                                       "iscrowd", "ignore", "num_keypoints"};

@@ -9,7 +9,7 @@
 namespace ioukit {
 namespace {
 
-constexpr double kFarthestVertex = 1e8;
+constexpr double kFarthestVertex = 1e8, kMostCrossings = 3e7;
 
 struct Stored {
     size_t start, length;
@@ -65,17 +65,32 @@ void for_each_ring(const Outlines& outlines, size_t row, Visit visit) {
             throw Fault("lies outside its buffer", row);
         const auto count = static_cast<size_t>(declared);
         if (!std::all_of(at, at + count, [](double c) { return std::abs(c) <= kFarthestVertex; }))
-            throw Fault("has a vertex that is NaN or beyond 100 million pixels", row);
+            throw Fault("has a vertex that is no number, or beyond 100 million pixels", row);
         visit(at, count / 2);
         at += count;
     }
 }
 
 void fill_polygons(const Outlines& outlines, size_t row, Spans& spans) {
+    double crossings = 0;
     for_each_ring(outlines, row, [&](const double* points, size_t count) {
-        Spans ring = rasterise(points, count, outlines.height(row), outlines.width(row));
-        spans = spans.empty() ? std::move(ring) : unite(spans, ring);
+        for (size_t i = 1; i < count; ++i)
+            crossings +=
+                std::min<double>(std::abs(points[2 * i] - points[2 * i - 2]), outlines.width(row));
+        if (crossings > kMostCrossings)
+            throw Fault("has edges that cross more than 30 million columns of pixels", row);
+        const Spans ring = rasterise(points, count, outlines.height(row), outlines.width(row));
+        spans.insert(spans.end(), ring.begin(), ring.end());
     });
+    const auto earlier = [](const Span& a, const Span& b) { return a.start < b.start; };
+    if (!std::is_sorted(spans.begin(), spans.end(), earlier))
+        std::sort(spans.begin(), spans.end(), earlier);
+    size_t kept = 0;
+    for (const Span span : spans) {
+        if (kept == 0 || spans[kept - 1].stop < span.start) spans[kept++] = span;
+        spans[kept - 1].stop = std::max(spans[kept - 1].stop, span.stop);
+    }
+    spans.resize(kept);
 }
 
 std::array<double, 4> box_of_vertices(const Outlines& outlines, size_t row) {

@@ -34,6 +34,7 @@ def test_json_is_the_python_result_and_nothing_else(command):
         "cases.csv",
         "profile.csv",
         "confusion.csv",
+        *(f"comparison_{name}.csv" for name in ioukit.compare(expected).table_names),
     }
 
 

@@ -224,7 +224,7 @@ def test_masks_of_labelling_tools():
     )
     result = score("ref", "pred.xml", shape="mask")
     assert result.table("detections")["iou"].tolist() == [1, 0.5]
-    assert "1 shape without an area (point)" in result.warnings[0]
+    assert "1 shape left out as no object: point" in result.warnings[0]
 
 
 def test_each_tool_turns_its_own_way():

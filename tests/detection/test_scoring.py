@@ -34,7 +34,11 @@ def test_against_the_obvious_way(seed):
     }
     metrics = [kind + suffix for suffix in asked for kind in ("ap", "ar")]
     result = score(
-        reference, results, metrics=[*metrics, "ar_max2@0.5"], area="tiny=0:256", max_detections=4
+        reference,
+        results,
+        metrics=[*metrics, "ar_max2@0.5"],
+        area_range="tiny=0:256",
+        max_detections=4,
     )
     for label in (2, 3, 7, 9):
         expected = [
@@ -96,7 +100,8 @@ def test_the_overlap_of_each_shape():
     assert overlap_of(cube, other, shape="box3d") == pytest.approx(2 / 14)
     upright, turned = ({"boxes": [[5, 5, 2, 2, angle]]} for angle in (0, 45))
     assert overlap_of(upright, turned, shape="rotated") == pytest.approx(2**-0.5)  # an octagon
-    assert overlap_of(upright, turned) == pytest.approx(0.5)
+    with pytest.raises(InputError, match="five numbers"):
+        overlap_of(upright, turned)
     masks = np.zeros((2, 1, 9, 9), bool)
     masks[0, 0, 2:7, 2:7] = masks[1, 0, 2:7, 3:8] = True
     assert overlap_of(
@@ -254,7 +259,7 @@ def changed(records, **how):
         ),
         ({"bbox": lambda b: [b[0] + b[2] / 2, b[1] + b[3] / 2, *b[2:]]}, "a centre and a size"),
         ({"bbox": lambda b: [b[0] / 150, b[1] / 120, b[2] / 150, b[3] / 120]}, "normalised"),
-        ({"bbox": lambda b: [b[0] + 500, *b[1:]]}, "none of the"),
+        ({"bbox": lambda b: [b[0] + 500, *b[1:]]}, "only 0 of the"),
         ({"score": lambda s: 0.25 + s / 2}, "cut at a confidence threshold"),
         ({"score": lambda s: 1}, "the score 1 throughout"),
     ],

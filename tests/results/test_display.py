@@ -31,7 +31,7 @@ def test_an_easy_class_that_props_up_the_mean_is_called_out():
 
 
 def test_even_classes_get_no_such_sentence():
-    assert evaluate_semantic(disc(25), disc(25, shift=1)).findings == ()
+    assert evaluate_semantic(disc(25), disc(25, shift=1), resamples=0).findings == ()
 
 
 def test_misses_stand_beside_distances_and_the_weakest_class_is_marked():

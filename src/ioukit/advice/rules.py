@@ -45,7 +45,7 @@ def observations(found: Survey) -> Iterator[str]:
         "detections": "boxes or outlines",
         "points": "points with diameters",
     }
-    sample = f", of which {found.looked_at} were read" * (found.looked_at < found.cases)
+    sample = f", of which {found.looked_at} were read" if found.looked_at < found.cases else ""
     yield (
         f"{counted(found.cases, 'case')} with {what[found.kind]}{sample}; {found.empty or 'none'} "
         "empty."
@@ -69,8 +69,10 @@ def observations(found: Survey) -> Iterator[str]:
         yield f"{found.touching:.0%} of the objects touch another."
     if found.unit != "pixels":
         steps = np.array([np.sort(own)[[0, -1]] for own in found.spacings])
-        others = f"; over the cases, {steps.min():.3g} to {steps.max():.3g}" * (
-            np.ptp(steps, axis=0).max() > 1e-3
+        others = (
+            f"; over the cases, {steps.min():.3g} to {steps.max():.3g}"
+            if np.ptp(steps, axis=0).max() > 1e-3
+            else ""
         )
         yield (
             f"The first case's spacing is {dimensions(round(s, 3) for s in found.spacings[0])} "
@@ -160,8 +162,10 @@ def _for_classes(found: Survey, wants: Priorities) -> Iterator[Advice]:
         if found.scans
         else "pooled, which is steadier for classes that few images hold"
     )
-    rare = " Accuracy, specificity and micro averages would be decided by the background." * (
-        found.foreground < 0.2
+    rare = (
+        " Accuracy, specificity and micro averages would be decided by the background."
+        if found.foreground < 0.2
+        else ""
     )
     yield Advice(f"Read each class, then macro_foreground; {how}.{rare}", subject="aggregation")
 
@@ -172,10 +176,10 @@ def _for_objects(found: Survey, wants: Priorities) -> Iterator[Advice]:
             "Class maps are blind to merges and to missed small objects, so each connected piece "
             "is an object."
         )
-        yield Advice(why, options=("--components", *["--per-class"] * (found.classes > 1)))
+        yield Advice(why, options=("--components", *(["--per-class"] if found.classes > 1 else [])))
     least = "0.25" if _tiny(found) or wants.imprecise else "0.5"
-    why = "Were the objects found?" + " They are tiny or roughly drawn, so a low IoU must do." * (
-        least != "0.5"
+    why = "Were the objects found?" + (
+        " They are tiny or roughly drawn, so a low IoU must do." if least != "0.5" else ""
     )
     yield Advice(why, tuple(f"{name}@{least}" for name in ("f1", "precision", "recall")))
     if wants.boundaries or not _tiny(found):
@@ -197,7 +201,7 @@ def _for_objects(found: Survey, wants: Priorities) -> Iterator[Advice]:
             "Misses and false alarms cost differently, so judge recall and precision apart.",
             subject="costs",
         )
-    sized = " Sizes vary widely: read the table by size." * _varies(found)
+    sized = " Sizes vary widely: read the table by size." if _varies(found) else ""
     yield Advice(
         f"Pooled, so that an image with few objects weighs little.{sized}", subject="aggregation"
     )
@@ -230,7 +234,7 @@ def _for_detections(found: Survey, wants: Priorities) -> Iterator[Advice]:
             ("ap_small", "ap_medium", "ap_large"),
         )
     yield Advice(
-        "AP does not say how the model does at the --score that you will use.",
+        "AP does not say how the model does at the --score-threshold that you will use.",
         ("f1", "precision", "recall"),
     )
     if found.most_per_case > 80:
@@ -241,7 +245,9 @@ def _for_detections(found: Survey, wants: Priorities) -> Iterator[Advice]:
             "Many images are empty, and AP gives no credit for leaving them so.",
             subject="also ioukit froc",
         )
-    rare = " Rare classes weigh as much as common ones, so read each." * bool(found.imbalance > 20)
+    rare = (
+        " Rare classes weigh as much as common ones, so read each." if found.imbalance > 20 else ""
+    )
     yield Advice(f"Pooled over images, then the mean over classes.{rare}", subject="aggregation")
 
 

@@ -103,7 +103,7 @@ def _of_pixels(reference: Path) -> Survey:
     pieces: dict[int, list[Floats]] = defaultdict(list)
     for look in looks:
         for value, sizes in look.pieces.items():
-            pieces[value] += [sizes] * (value != _VOID or not void)
+            pieces[value] += [sizes] if value != _VOID or not void else []
     totals = {value: sum(own.sum() for own in found) for value, found in pieces.items() if found}
     runs = {value: sum(look.runs.get(value, 0) for look in looks) for value in totals}
     sizes = np.concatenate([np.zeros(0), *(own for found in pieces.values() for own in found)])

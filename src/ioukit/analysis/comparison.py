@@ -149,9 +149,9 @@ def compare(
     `rank_by` takes scores such as `dice[liver]` or `hd95[*]` for one leaderboard. Groups, clusters
     and the resampling are the first result's unless they are given.
 
-    >>> truth = [[[1, 1, 1, 1]]] * 8
-    >>> models = {"old": [[[1, 1, 0, 0]]] * 8, "new": [[[1, 1, 1, 0]]] * 8}
-    >>> compare(evaluate_semantic(truth, models, metrics="iou")).winner
+    >>> truth = {case: [1, 1, 1, 1] for case in range(8)}
+    >>> old, new = dict.fromkeys(truth, [1, 1, 0, 0]), dict.fromkeys(truth, [1, 1, 1, 0])
+    >>> compare(evaluate_semantic(truth, {"old": old, "new": new}, metrics="iou")).winner
     'new'
     """
     records = named_records(results)

@@ -11,6 +11,7 @@ from ioukit.analysis.verdict import amount, chance, ends, moved_cases, sentences
 from ioukit.results.blocks import Block
 from ioukit.results.evidence import ClassInfo
 from ioukit.results.headline import formatted
+from ioukit.types.text import counted
 
 _MOST_CLASSES, _MOST_PAIRS, _MOST_GROUPS = 12, 10, 30
 _HEADER = ["difference", "95% interval", "p", "won-tied-lost"]
@@ -24,8 +25,7 @@ def blocks(study: Study) -> list[Block]:
         *_leaderboard(study),
         *_groups(study),
     ]
-    moved = " ".join(moved_cases(study))
-    return [*found, *[Block(moved)] * bool(moved), *map(Block, sentences(study))]
+    return [*found, *map(Block, (*moved_cases(study), *sentences(study)))]
 
 
 def difference_cells(own: Difference, column: int = -1) -> list[str]:
@@ -44,7 +44,11 @@ def _differences(study: Study) -> Block:
     if len(study.pairs) == 1:
         baseline, model = (models[index] for index in study.pairs[0])
         rows = [[own.measure.title, *difference_cells(own)] for (own,) in study.differences]
-        note = "Each metric is tested on its own; the verdict goes by the first." * (len(rows) > 1)
+        note = (
+            "Each metric is tested on its own; the verdict goes by the first."
+            if len(rows) > 1
+            else ""
+        )
         return Block(
             f"{model} minus {baseline}, paired by case",
             ["", *_HEADER],
@@ -118,8 +122,12 @@ def _rankings(study: Study) -> Iterator[Block]:
             f"{study.bootstrap.resamples:,} resamples. Their rankings agree with this one at a "
             f"median Kendall's tau of {formatted(firmness.tau)}."
         )
-    header = ["", *standings, *["first"] * bool(firmness)]
-    yield Block(f"Ranks by {study.measures[0].title}", header, rows, note=note)
+    header = ["", *standings, *(["first"] if firmness else [])]
+    shared = counted(len(study.common.cases), "case")
+    gaps = (
+        "" if study.record.evidence.scored.all() else f"; values are of the {shared} that all have"
+    )
+    yield Block(f"Ranks by {study.measures[0].title}{gaps}", header, rows, note=note)
 
 
 def _leaderboard(study: Study) -> Iterator[Block]:

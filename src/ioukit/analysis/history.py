@@ -142,7 +142,7 @@ def _saved(folder: Path, tags: set[str]) -> dict[str, Record]:
             kept = replace(record, tables={"summary": record.tables["summary"]})
             records[name if name not in records else f"{name} ({title})"] = kept
     if not records:
-        tagged = f" with the tags {listed(sorted(tags))}" * bool(tags)
+        tagged = f" with the tags {listed(sorted(tags))}" if tags else ""
         raise InputError(
             f"{folder} holds no saved result{tagged}. Save each run with --out {folder}/NAME."
         )
@@ -219,7 +219,7 @@ def _rows(
 def _findings(
     rows: Sequence[dict[str, Any]], steps: Sequence[Difference], leading: bool, named: bool
 ) -> Iterator[str]:
-    whose, metric = f"{rows[0]['model']}: " * named, rows[0]["metric"]
+    whose, metric = (f"{rows[0]['model']}: " if named else ""), rows[0]["metric"]
     for row in (row for row in rows if row["best"] and leading):
         yield (
             f"{whose}The best {metric} is {amount(row['value'])}, in {row['run']}. As the best of "
@@ -238,7 +238,7 @@ def _findings(
 
 
 def _cell(row: dict[str, Any]) -> str:
-    return "*" * bool(row["best"]) + "!" * bool(row["drop"]) + with_interval(row)
+    return ("*" if row["best"] else "") + ("!" if row["drop"] else "") + with_interval(row)
 
 
 def _course(rows: Sequence[dict[str, Any]]) -> list[str]:

@@ -56,6 +56,9 @@ class Measure:
     def informative(self) -> Bools:
         return self.estimator.informative()[..., self._kept]
 
+    def leverage(self) -> Floats:
+        return self.estimator.leverage(self.aggregation)[:, self._kept]
+
     def estimates(self, batch: Batch) -> Floats:
         """Over (model, draw, column)."""
         if self.pooled:

@@ -130,6 +130,7 @@ class Sample:
         by_case = measure.by_case[:, self.units.cases]
         pooled = measure.estimates(self.whole)[:, 0] if measure.pooled else None
         informative = measure.informative()[:, self.units.cases]
+        leverage = measure.leverage()
         for pair in pairs:
             both = by_case[list(pair)]
             gains = measure.sign * (both[1] - both[0])
@@ -139,6 +140,7 @@ class Sample:
             )
             evident = informative[list(pair)].any(axis=0) if measure.pooled else ~np.isnan(gains)
             units = (self.units.totals(np.asarray(evident)) > 0).sum(axis=0).astype(np.float64)
+            counts, units = units, self.units.effective(leverage, units)
             if pooled is None:
                 values, drawn, p = self._of_cases(measure, both, tests)
             else:
@@ -150,7 +152,9 @@ class Sample:
                 )
             error = spread(drawn, 0).std * np.sqrt(units / np.maximum(units - 1, 1))
             if pooled is not None:
-                p = significance.student_p(values[1] - values[0], error, np.maximum(units, 2))
+                p = significance.student_p(
+                    values[1] - values[0], error, np.maximum(units - 1, 1), counts
+                )
             usable = (units >= LEAST_UNITS) & ~np.isnan(values).any(axis=0)
             p, error = np.where(usable, p, np.nan), np.where(usable, error, np.nan)
             ends = interval(drawn, units)

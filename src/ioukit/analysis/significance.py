@@ -35,13 +35,13 @@ def sign_flip_p(contributions: Floats, seed: int, tests: int = 1) -> Floats:
     return (1 + extreme) / (1 + flips)
 
 
-def student_p(differences: Floats, errors: Floats, units: Floats) -> Floats:
+def student_p(differences: Floats, errors: Floats, freedom: Floats, units: Floats) -> Floats:
     """Two-sided. It never goes below what flipping the signs of that many units could give."""
     from scipy.special import stdtr
 
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(differences == 0, 0, np.abs(differences) / errors)
-    return np.asarray(np.maximum(2 * stdtr(units - 1, -t), 2.0 ** (1 - units)))
+    return np.asarray(np.maximum(2 * stdtr(freedom, -t), 2.0 ** (1 - units)))
 
 
 def detectable(errors: Floats, units: Floats, tests: Array) -> Floats:

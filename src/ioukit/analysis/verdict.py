@@ -165,8 +165,11 @@ def moved_cases(study: Study) -> Iterator[str]:
     before, after = own.measure.by_case[list(own.pair), :, -1]
     gains = np.nan_to_num(own.measure.sign * (after - before))
     baseline, model = (study.models[index] for index in own.pair)
+    clauses = []
     for word, signed in (("gains", gains), ("loses", -gains)):
         order = [k for k in np.argsort(-signed, kind="stable")[:_MOVED_CASES] if signed[k] > 0]
         if order:
             found = listed([f"{cases[k]} ({amount(after[k] - before[k], True)})" for k in order])
-            yield f"Against {baseline}, {model} {word} most on {found}."
+            clauses.append(f"{word} most on {found}")
+    if clauses:
+        yield f"Against {baseline}, {model} {'; it '.join(clauses)}."

@@ -108,11 +108,11 @@ def _run(
         result = task.run(Path(reference), models, progress)
     if out:
         result.save(out)
-    wanted = not form["as_json"] or out or rank_by or _COMPARISON in further
-    comparison = _comparison(result, rank_by) if comparing and wanted else None
+    printed = not form["as_json"] or rank_by or _COMPARISON in further
+    comparison = _comparison(result, rank_by) if comparing and (printed or out) else None
     if comparison and out and Path(out).is_dir():
         comparison.save(out)
-    _print(result, comparison, further, form)
+    _print(result, comparison if printed else None, further, form)
     for warning in () if task.options.quiet else result.warnings:
         say("warning", warning)
     return output.status_of(result.failures(*require))

@@ -29,10 +29,11 @@ def install() -> None:
         )
     own = {n: importlib.import_module(f"ioukit.compat.{n}") for n in ("coco", "cocoeval", "mask")}
     faster = importlib.import_module("ioukit.compat.faster")
-    _package("pycocotools", **own)
+    _package("pycocotools", **own, _mask=own["mask"])
     core = _package("faster_coco_eval.core", **own, faster_eval_api=faster)
     classes = {"COCO": own["coco"].COCO, "COCOeval_faster": faster.COCOeval_faster}
-    _package("faster_coco_eval", core=core, mask=own["mask"], **classes)
+    more = {"init_as_pycocotools": install, "__version__": _VERSIONS["faster_coco_eval"]}
+    _package("faster_coco_eval", core=core, mask=own["mask"], **classes, **more)
     sys.meta_path.insert(0, _Requirements())
 
 
@@ -40,7 +41,7 @@ def _package(name: str, **members: Any) -> ModuleType:
     package = sys.modules[name] = importlib.util.module_from_spec(
         ModuleSpec(name, None, is_package=True)
     )
-    vars(package).update(members, __version__=_VERSIONS[name.partition(".")[0]])
+    vars(package).update(members)
     sys.modules.update({f"{name}.{k}": v for k, v in members.items() if isinstance(v, ModuleType)})
     return package
 

@@ -79,9 +79,8 @@ class COCO:
         self, imgIds: Any = (), catIds: Any = (), areaRng: Any = (), iscrowd: Any = None
     ) -> list[Any]:
         images, classes = _several(imgIds), set(_several(catIds))
-        found = self.dataset["annotations"]
-        if len(images):
-            found = [ann for image in images for ann in self.imgToAnns.get(image, ())]
+        found = [ann for image in images for ann in self.imgToAnns.get(image, ())]
+        found = found if len(images) else self.dataset["annotations"]
         if classes:
             found = [ann for ann in found if ann["category_id"] in classes]
         if len(areaRng):

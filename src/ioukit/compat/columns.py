@@ -18,7 +18,7 @@ from ioukit.types.arrays import Array, Bools, Floats
 from ioukit.types.errors import InputError
 from ioukit.types.outlines import NO_OUTLINE, POLYGONS, Outlines
 
-MASKED = ("segm", "boundary")
+MASKED_TYPES = ("segm", "boundary")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ def columns_of(data: Any, params: Params, is_reference: bool) -> Columns:
     if not params.useCats:
         rows, classes = grouped(rows, classes), np.zeros_like(classes)
     boxes, outlines, keypoints = _shapes(records, sized_by, params)
-    if params.iouType in MASKED:
+    if params.iouType in MASKED_TYPES:
         outlines = _with_image_sizes(outlines, images, data, params)
     areas = numbers("area")
     if sized_by:
@@ -60,8 +60,10 @@ def columns_of(data: Any, params: Params, is_reference: bool) -> Columns:
         (numbers("num_keypoints") == 0) & (is_reference and params.iouType == "keypoints")
     )
     needed = {"area": areas} if is_reference else {"area": areas, "score": numbers("score")}
-    if params.iouType == "bbox" and np.isnan(boxes[:, 0]).all():
+    if params.iouType == "bbox" and (is_reference or np.isnan(boxes[:, 0]).all()):
         needed["bbox"] = boxes[:, 0]
+    if params.iouType in MASKED_TYPES and len(rows) and not outlines.kinds.any():
+        raise InputError("the records have no 'segmentation'. For boxes, use the iouType 'bbox'.")
     for key, column in needed.items():
         if np.isnan(column[rows]).any():
             raise InputError(f"a record's '{key}' is absent or NaN. evaluate_detection says which.")
@@ -86,7 +88,7 @@ def _records(data: Any, params: Params) -> tuple[Records, str | None]:
         return document.records, data._sized_by
     classes = params.catIds if params.useCats else []
     given = data.loadAnns(data.getAnnIds(imgIds=params.imgIds, catIds=classes))
-    return Records.from_dictionaries(given, params.iouType in MASKED), None
+    return Records.from_dictionaries(given, params.iouType in MASKED_TYPES), None
 
 
 def _repeats_ids(records: Records, rows: Array | slice = slice(None)) -> bool:
@@ -112,8 +114,8 @@ def _shapes(
     elif sized_by == "segmentation" and outlines and params.iouType == "bbox":
         boxes = np.where(np.isnan(boxes), coco.boxes(outlines.arrays, all_rows(len(boxes))), boxes)
     if outlines is None:
-        outlines = Outlines.blank(records.count if params.iouType in MASKED else 0)
-    if sized_by == "bbox" and params.iouType in MASKED:
+        outlines = Outlines.blank(records.count if params.iouType in MASKED_TYPES else 0)
+    if sized_by == "bbox" and params.iouType in MASKED_TYPES:
         outlines = filled_in(outlines, upright_corners(boxes[outlines.kinds == NO_OUTLINE]))
     return boxes, outlines, keypoints
 
@@ -140,7 +142,7 @@ def _reference_faults(records: Records, rows: Array, crowds: Bools) -> Iterator[
 
 
 def _result_faults(data: Any, params: Params, records: Records) -> Iterator[str]:
-    if params.iouType in MASKED and getattr(data, "_sized_by", None) == "bbox":
+    if params.iouType in MASKED_TYPES and getattr(data, "_sized_by", None) == "bbox":
         boxes_only = records.outlines is None or (records.outlines.kinds == POLYGONS).all()
         yield (
             "results without RLE masks are scored as filled boxes or polygons, and sized by the box"

@@ -9,15 +9,14 @@ import numpy as np
 
 from ioukit._core.detection import Shapes
 from ioukit.compat.cells import Cell, record_of
-from ioukit.compat.columns import MASKED, Columns
+from ioukit.compat.columns import MASKED_TYPES, Columns
 from ioukit.compat.params import Params
 from ioukit.measure import detection
 from ioukit.measure.contest import Contest, Members
 from ioukit.measure.detection import Matching, Rules, outside
+from ioukit.measure.pair import BOUNDARY_RATIO
 from ioukit.measure.parallel import usable_cores
 from ioukit.types.arrays import Array
-
-BOUNDARY_BAND = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +94,8 @@ def class_ids(params: Params) -> Any:
 
 
 def _shapes(truth: Columns, found: Columns, params: Params) -> Shapes:
-    if params.iouType in MASKED:
-        band = BOUNDARY_BAND if params.iouType == "boundary" else 0
+    if params.iouType in MASKED_TYPES:
+        band = BOUNDARY_RATIO if params.iouType == "boundary" else 0
         return Shapes.masks(truth.outlines.arrays, found.outlines.arrays, band)
     if params.iouType == "bbox":
         return Shapes.boxes(truth.boxes, found.boxes, False)

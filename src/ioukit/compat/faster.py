@@ -19,6 +19,7 @@ class COCOeval_faster(COCOeval):
         iouType: str = "segm",
         print_function: Callable[[str], Any] | None = None,
         lvis_style: bool = False,
+        separate_eval: bool = False,  # It changes no number.
     ) -> None:
         super().__init__(cocoGt, cocoDt, iouType)
         self.print_function, self.lvis_style = print_function, lvis_style and iouType != "keypoints"

@@ -69,6 +69,29 @@ class NamedColumns:
     def values(self, name: str) -> Array:
         return np.asarray(self._columns[name])
 
+    def worded(self) -> list[str]:
+        """The columns whose first cell is text, and no number."""
+        firsts = {name: column[0] for name, column in self._columns.items() if len(column)}
+        return [
+            n
+            for n, cell in firsts.items()
+            if isinstance(cell, str) and cell[:1] not in "[(" and not _NUMBER.fullmatch(cell)
+        ]
+
+    def lists(self, name: str) -> Floats:
+        """A column with several numbers in each cell, which a CSV file holds as `[1, 2]`."""
+        column = self._columns[name]
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return column.astype(np.float64)
+        try:
+            return np.array(
+                [re.findall(r"[^][(),;\s]+", c) if isinstance(c, str) else c for c in column], float
+            )
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{self.source}: each '{name}' must hold equally many numbers."
+            ) from error
+
     def numbers(self, name: str) -> Floats:
         """NaN for an empty cell."""
         column = self._columns[name]

@@ -14,7 +14,7 @@ from ioukit.types.text import listed, natural_order
 
 _ROLES = "masks?|pred(?:s|ictions?|icted)?|gt|seg(?:mentation)?|labels?|ref(?:erence)?|truth"
 _CITYSCAPES = r"gt(?:fine|coarse)_(?:labelids|labeltrainids|color|instanceids)|leftimg8bit"
-_SUFFIX = re.compile(rf"(?<=.)[_\-. ](?:{_CITYSCAPES}|cp_masks|{_ROLES})$")
+_SUFFIX = re.compile(rf"(?<=.)[_\-. ](?:{_CITYSCAPES}|cp_masks|detection_map|{_ROLES})$")
 _PREFIX = re.compile(rf"^(?:{_ROLES})[_\-. ](?=.)")
 _COMPANION = re.compile(r"(.*_gt(?:fine|coarse))_(labelids|labeltrainids|color|instanceids)$")
 

@@ -23,6 +23,11 @@ def as_coco_has_it(threshold: float) -> float:
     return next((t for t in COCO_THRESHOLDS if abs(t - threshold) < 1e-15), threshold)
 
 
+def least_score(threshold: float) -> float:
+    """A network's 0.7, in single precision, is a little less than that."""
+    return min(threshold, float(np.float32(min(abs(threshold), 1e30))))
+
+
 class Curves(NamedTuple):
     """Over (threshold, class), and the first two over recall points too. NaN without objects."""
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ioukit.measure.ranking import ALL_SIZES, COCO_POINTS, COCO_THRESHOLDS, FALSE, TRUE
+from ioukit.measure.ranking import ALL_SIZES, COCO_POINTS, COCO_THRESHOLDS, FALSE, TRUE, least_score
 from ioukit.metrics.ranked import Ranked
 from ioukit.metrics.registry import Kind, Metric, Parameter, Registry
 from ioukit.types.arrays import Array, Floats
@@ -52,7 +52,7 @@ def counts(view: Ranked) -> tuple[Floats, Floats, Floats]:
     """TP, FP and FN among the detections that reach the chosen score."""
     ranking = view.ranking
     verdicts = ranking.verdicts_at(ranking.step_of(view.parameter or view.settings["match_iou"]))
-    confident, classes = ranking.scores >= view.settings["score"], ranking.classes()
+    confident, classes = ranking.scores >= least_score(view.settings["score"]), ranking.classes()
 
     def totals(rows: Array, cases: Array, classes: Array) -> Floats:
         cases, classes, count = cases[rows], classes[rows], ranking.class_count
@@ -126,7 +126,10 @@ def _metrics() -> Iterator[Metric]:
         "f1": (lambda tp, fp, fn: 2 * tp / (2 * tp + fp + fn), "2 TP / (2 TP + FP + FN)"),
     }
     for name, (formula, text) in formulas.items():
-        meaning = f"{text} for the detections that reach `--score`; without `@`, at `--match-iou`."
+        meaning = (
+            f"{text} for the detections that reach `--score-threshold`; without `@`, at "
+            "`--match-iou`."
+        )
         blind_to = "Every other score, and classes without objects."
         yield _metric(name, _at_score(formula), meaning, blind_to, "van Rijsbergen 1979")
 

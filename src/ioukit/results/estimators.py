@@ -1,6 +1,6 @@
 """One metric for any draws of cases. Pooled scores are computed afresh from the drawn evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -47,8 +47,8 @@ class TermEstimator:
 
     @property
     def aggregations(self) -> list[str]:
-        pooled = ["pooled"] * self.request.metric.pools
-        return [*pooled, "case_mean", "case_median", *[PER_CASE] * bool(self.scorer.averages)]
+        pooled = ["pooled"] if self.request.metric.pools else []
+        return [*pooled, "case_mean", "case_median", *([PER_CASE] if self.scorer.averages else [])]
 
     @cached_property
     def by_case(self) -> Floats:
@@ -59,6 +59,17 @@ class TermEstimator:
 
     def informative(self) -> Bools:
         return ~np.isnan(self.by_case)
+
+    def leverage(self, aggregation: str) -> Floats:
+        """Over (case, column): how much a case weighs. In a pooled score that goes by its size."""
+        if aggregation != "pooled":
+            return np.asarray(self.informative().any(axis=0), np.float64)
+        terms = self.scorer.terms(ALL_CASES)
+        sizes = (terms["reference_size"] + terms["predicted_size"]).sum(axis=0)
+        return _shares(
+            sizes.sum(axis=1, keepdims=True) if self.scorer.whole_map else sizes,
+            self.scorer.averages,
+        )
 
     def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
         """Over (model, draw, column). `by_case` stands in for the cases' own values."""
@@ -117,6 +128,15 @@ class RankedEstimator:
         informative: Bools = found & evidence.scored[..., None]
         return informative
 
+    def leverage(self, aggregation: str) -> Floats:
+        evidence = self.scorer.evidence
+        ranking, objects = (
+            evidence.rankings[0],
+            np.zeros((len(evidence.cases), len(evidence.classes))),
+        )
+        np.add.at(objects, (ranking.reference_cases, ranking.reference_classes), 1)
+        return _shares(objects, self.scorer.averages)
+
     def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
         values = self.scorer.values(batch.views)
         means = [weighted_mean(values[..., k])[..., None] for k in self.scorer.averages.values()]
@@ -153,6 +173,13 @@ def units_with_values(informative: Bools, units: Units) -> Array:
     """From an array over (model, case, column) to one over (model, column)."""
     found: Array = (units.totals(informative[:, units.cases].swapaxes(0, 1)) > 0).sum(axis=0)
     return found
+
+
+def _shares(sizes: Floats, averages: Mapping[str, Array]) -> Floats:
+    shares = sizes / np.maximum(sizes.sum(axis=0), 1e-300)
+    return np.column_stack(
+        [shares, *(shares[:, members].sum(axis=1) for members in averages.values())]
+    )
 
 
 def joined(batches: Sequence[Floats]) -> Floats:

@@ -21,7 +21,7 @@ from ioukit.types.arrays import Array, Floats
 
 # What "costs little" means: each of these takes about a quarter of a second.
 _CHEAP_CELLS = 500_000  # of (model, case, class), over all metrics
-_CHEAP_MEDIANS = 2_000  # of the same; this one is a few hundredths
+_CHEAP_MEDIANS = (2e6, 5e7)  # of those cells times the resamples: by default, and when asked
 _CHEAP_ROWS = {"detection": 10_000, "froc": 100_000}
 
 
@@ -43,7 +43,8 @@ def with_intervals(record: Record, wanted: Bootstrap, threads: int = 1) -> Recor
             f"Intervals take a while at this size, so they come only with --resamples {RESAMPLES}."
         )
         return replace(record, findings=(*record.findings, said))
-    skipped = () if wanted.resamples or cost <= _CHEAP_MEDIANS else ("case_median",)
+    cheap_medians = cost * bootstrap.resamples <= _CHEAP_MEDIANS[bool(wanted.resamples)]
+    skipped = () if cheap_medians else ("case_median",)
     summary, metrics = record.tables["summary"], estimators(record)
     ends = np.full((2, len(summary)), np.nan)
     for group, cases in [(None, None), *record.groups().items()]:
@@ -94,9 +95,10 @@ def _intervals(
         in_order(estimate, units.draws(bootstrap), threads if record.evidence.rankings else 1, 1)
     )
     for (metric, aggregation), own in zip(wanted, zip(*batches, strict=True), strict=True):
+        worth = units.effective(metric.leverage(aggregation), counts[metric])
         first = len(metric.scorer.classes) if aggregation == PER_CASE else 0
         yield (
             metric.request.text,
             aggregation,
-            interval(joined(own)[..., first:], counts[metric][:, first:]),
+            interval(joined(own)[..., first:], worth[:, first:]),
         )

@@ -84,8 +84,8 @@ def summary_blocks(record: Record) -> list[Block]:
             title = ", ".join(
                 str(part) for part in (request.text, subject, group) if part is not None
             )
-            rows += [[title, *own]] * (set(own) != {"-"})
-    note = "In brackets, 95% intervals. " * ("bootstrap" in record.settings)
+            rows += [[title, *own]] if set(own) != {"-"} else []
+    note = "In brackets, 95% intervals. " if "bootstrap" in record.settings else ""
     title = f"{record.task.capitalize()} scores on {counted(len(record.evidence.cases), 'case')}."
     return [
         Block(
@@ -161,7 +161,7 @@ def _markdown(block: Block) -> Iterator[str]:
         rows = [[text(cell) for cell in row] for row in (block.header, *block.rows, *block.footer)]
         rows.insert(1, ["---", *["--:"] * (len(block.header) - 1)])
         yield from ["", *(f"| {' | '.join(row)} |" for row in rows)]
-    yield from ["", text(block.note)] * bool(block.note)
+    yield from (["", text(block.note)] if block.note else [])
 
 
 def _latex(block: Block) -> Iterator[str]:

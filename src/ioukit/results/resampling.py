@@ -77,6 +77,16 @@ class Units:
             np.add.at(totals, self.of_case, values)
         return totals
 
+    def effective(self, leverage: Array, counts: Array) -> Floats:
+        """What `counts` units are worth where a few outweigh the rest, by Satterthwaite's rule.
+
+        `leverage` is over (case, column). What is enough for an interval stays enough.
+        """
+        squares = np.square(self.totals(leverage[self.cases]))
+        worth = np.square(squares.sum(axis=0)) / np.maximum(np.square(squares).sum(axis=0), 1e-300)
+        found: Floats = np.minimum(np.maximum(worth.round(), LEAST_UNITS), counts)
+        return found
+
 
 def interval(estimates: Floats, units: Array) -> tuple[Floats, Floats]:
     """95% intervals from estimates over (…, draw, column), and how many units each column has.

@@ -19,7 +19,7 @@ def group_findings(record: Record) -> Iterator[str]:
     if len(values) > 1 and (lacking := math.prod(map(len, values)) - len(present)):
         first = islice((found for found in product(*values) if found not in present), 5)
         names = [",".join(map("=".join, zip(record.by, found, strict=True))) for found in first]
-        more = f"; and {lacking - len(names):,} more" * (lacking > len(names))
+        more = f"; and {lacking - len(names):,} more" if lacking > len(names) else ""
         yield (
             f"No case has {counted(lacking, 'combination')} of {listed(record.by)}, so nothing is "
             f"validated there: {'; '.join(names)}{more}."
@@ -37,10 +37,12 @@ def _worst(record: Record, model: str) -> str | None:
     if whole is None or len({row["value"] for row in parts}) < 2:
         return None
     worst = min(parts, key=lambda row: request.metric.merit(row["value"]))
-    doubt = " That is too few for an interval." * ("bootstrap" in record.settings)
+    doubt = " That is too few for an interval." if "bootstrap" in record.settings else ""
     if worst["ci_low"] is not None:
-        doubt = " Chance could explain that." * (
-            worst["ci_low"] <= whole["value"] <= worst["ci_high"]
+        doubt = (
+            " Chance could explain that."
+            if worst["ci_low"] <= whole["value"] <= worst["ci_high"]
+            else ""
         )
     return (
         f"{model} does worst on {worst['group']}: {request.text} {with_interval(worst)} against "

@@ -40,6 +40,7 @@ class Detections:
     | `image`, `category` | int32 indices; the only columns that are always there |
     | `box` | a corner and a size, in two or three dimensions |
     | `keypoints` | x, y and visibility for each point |
+    | `angle` | that of a box of five numbers, which is then among the outlines |
     | `score`, `area`, `id` | as given |
     | `crowd`, `ignore`, `difficult`, `num_keypoints` | as given, as numbers |
     | `place` | the row's line or position in its file, where that is not its index + 1 |
@@ -56,6 +57,7 @@ class Detections:
     lists_images: bool = False  # also those without objects
     lists_categories: bool = False
     warnings: tuple[str, ...] = ()
+    has_ids: bool = False  # its images go by ids, which only look like the names of files
     by_position: bool = False  # its images came in a list, without ids
     pose_numbers: int = 0  # how many numbers of keypoints follow a box in YOLO's lines
     # After joining: the classes as this side had them, which the column `own_category` indexes.

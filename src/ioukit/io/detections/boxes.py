@@ -9,6 +9,7 @@ from ioukit.types.arrays import Bools, Floats
 from ioukit.types.detections import Detections
 
 BOX_FORMATS = ("xyxy", "xywh", "cxcywh")
+FARTHEST_SHARE = 1.5  # Predicted boxes reach a little over the edge.
 
 _SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
@@ -26,6 +27,7 @@ def with_coordinates(side: Detections, box_format: str, present: Bools | bool = 
     if given.shape[1] == 5:
         _require_positive(side, given[:, 2:4], "cxcywh")
     columns = {name: column for name, column in side.columns.items() if name != "box"}
+    columns |= {"angle": given[:, 4]} if given.shape[1] == 5 else {}
     corners = given if given.shape[1] == 8 else rotated_corners(given)
     return replace(side, columns=columns, outlines=quad_outlines(corners))
 

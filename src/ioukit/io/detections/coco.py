@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ioukit._core import coco
 from ioukit.io.detections.boxes import with_coordinates
 from ioukit.io.detections.json_document import read_document
-from ioukit.io.detections.records import Records
+from ioukit.io.detections.records import Ids, Records
 from ioukit.types.arrays import Array
 from ioukit.types.detections import Category, Detections, Image
 from ioukit.types.errors import InputError
@@ -40,8 +42,8 @@ def plain_id(value: Any) -> int | str:
     """`1`, `1.0` and `"1"` are one id."""
     if type(value) is int:
         return value
-    text = str(value).removesuffix(".0") if not isinstance(value, str) else value
-    return int(text) if _WHOLE.fullmatch(text) else text
+    digits = str(value).removesuffix(".0")
+    return int(digits) if _WHOLE.fullmatch(digits) else str(value)
 
 
 def _detections(source: str, header: Mapping[str, Any] | None, found: Records | None) -> Detections:
@@ -61,17 +63,28 @@ def _detections(source: str, header: Mapping[str, Any] | None, found: Records | 
             f"{source}: each of its images and categories must be an object with an id, and "
             f"sizes must be numbers ({type(error).__name__}: {error})."
         ) from error
-    lists = {"lists_images": bool(images), "lists_categories": bool(categories)}
+    lists = {"lists_images": bool(images), "lists_categories": bool(categories), "has_ids": True}
     warnings = _take_in_unlisted(found, images, categories, source)
     columns = {
         "image": _indices(found, "image_id", images, source),
         "category": _indices(found, "category_id", categories, source),
         **{_RENAMED.get(key, key): column for key, column in found.numbers.items()},
     }
-    side = Detections(
-        source, "coco", [*images.values()], [*categories.values()], columns, found.outlines
-    )
+    entries = [*images.values()]
+    if not lists["lists_images"] and "file_name" in found.ids:
+        entries = _with_files(entries, columns["image"], found.ids["file_name"])
+    side = Detections(source, "coco", entries, [*categories.values()], columns, found.outlines)
     return _with_lists(replace(side, warnings=warnings, **lists), found)  # type: ignore[arg-type]
+
+
+def _with_files(images: list[Image], rows: Array, files: Ids) -> list[Image]:
+    """Ultralytics names the picture in each result."""
+    codes = np.full(len(images), -1)
+    codes[rows] = files.codes
+    return [
+        image if code < 0 else image._replace(file=str(files.values[code]))
+        for image, code in zip(images, codes.tolist(), strict=True)
+    ]
 
 
 def _images(entries: Any, source: str) -> dict[int | str, Image]:

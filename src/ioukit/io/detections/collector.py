@@ -14,6 +14,7 @@ from ioukit.types.detections import Category, Detections, Image
 from ioukit.types.errors import InputError
 from ioukit.types.text import counted, listed, natural_order
 
+UNNAMED_CLASS = Category(None, "object")
 _ELLIPSE_CORNERS = 64
 
 
@@ -123,4 +124,4 @@ class Collector:
         if not self.skipped:
             return ()
         shapes, kinds = counted(self.skipped.total(), "shape"), listed(sorted(self.skipped))
-        return (f"{self.source} has {shapes} without an area ({kinds}), which are left out.",)
+        return (f"{self.source} has {shapes} left out as no object: {kinds}.",)

@@ -35,16 +35,23 @@ def read_split(path: Path, split: str) -> Split:
             f"{path}: none of its {len(pictures):,} '{split}' pictures has a file of labels. They "
             "belong in a folder 'labels' beside 'images'."
         )
-    points = data.get("kpt_shape")
-    posed = isinstance(points, list) and all(isinstance(count, int) for count in points)
     names = read_names(path) if "names" in data else {}
-    return Split(names, pictures, labels, math.prod(points or ()) if posed else 0)
+    return Split(names, pictures, labels, pose_numbers_of(path))
 
 
-def pictures_beside(labels: Path) -> Path | None:
-    """Where YOLO's layout keeps the pictures of a folder of labels."""
-    found = _swapped(labels.absolute(), "labels", "images")
-    return found if found != labels.absolute() and found.is_dir() else None
+def pictures_beside(folder: Path, first: Path) -> Path | None:
+    """Where YOLO's layout keeps the pictures of a folder of labels, whose first file is given."""
+    labels = folder.absolute() if "labels" in folder.absolute().parts else first.absolute().parent
+    found = _swapped(labels, "labels", "images")
+    return found if found != labels and found.is_dir() else None
+
+
+def pose_numbers_of(path: Path) -> int:
+    """How many numbers of keypoints follow each box."""
+    data = read_yaml(path)
+    points = data.get("kpt_shape") if isinstance(data, dict) else None
+    posed = isinstance(points, list) and all(isinstance(count, int) for count in points)
+    return math.prod(points or [0]) if posed else 0
 
 
 def _located(path: Path, data: dict[str, Any], place: str) -> Path:

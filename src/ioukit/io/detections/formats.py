@@ -1,5 +1,6 @@
 """Tells a side's format, and has it read."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 from ioukit.io import pairing
 from ioukit.io.delimited import encoding_of
 from ioukit.io.detections import per_image
+from ioukit.io.detections.classes import named
 from ioukit.io.detections.coco import coco_in_memory, read_coco
 from ioukit.io.detections.data_yaml import read_split
 from ioukit.io.detections.labelme import read_labelme
@@ -17,6 +19,7 @@ from ioukit.io.detections.text_files import TextLayout, read_text_files
 from ioukit.io.detections.xml_formats import read_cvat, read_voc
 from ioukit.io.formats import extension
 from ioukit.io.named_columns import NamedColumns
+from ioukit.io.names import read_names
 from ioukit.io.pairing import Entry
 from ioukit.io.sources import existing, is_path
 from ioukit.types.detections import Category, Detections, Image
@@ -127,7 +130,11 @@ def _per_image(source: Path, files: list[Entry], how: SideReading) -> Detections
     if format == "labelme":
         return read_labelme(source, files)
     layout = TextLayout(format, how.box_format, how.shape, how.pose_numbers)
-    return read_text_files(source, files, layout)
+    side, listing = read_text_files(source, files, layout), source / "classes.txt"
+    if not (source.is_dir() and listing.is_file()):
+        return side
+    names = read_names(listing)  # A side's own list says what its numbers mean.
+    return replace(named(side, names), own_categories=[Category(*entry) for entry in names.items()])
 
 
 def _from_yaml(path: Path, how: SideReading) -> Detections:
@@ -160,6 +167,8 @@ def _in_memory(given: Any, role: str, how: SideReading) -> Detections:
         return coco_in_memory(given, role)
     if isinstance(given, Mapping) and _is_one_image(given):
         given = [given]
+    if getattr(given, "empty", False) is True:  # a data frame without rows, and perhaps columns
+        return coco_in_memory([], role)
     if isinstance(given, Mapping) or hasattr(given, "itertuples"):
         return read_table(NamedColumns.of(given, role), how.box_format)
     if not isinstance(given, Iterable) or hasattr(given, "shape"):
@@ -172,7 +181,9 @@ def _in_memory(given: Any, role: str, how: SideReading) -> Detections:
 
 def _is_one_image(given: Mapping[str, Any]) -> bool:
     ids = next((given[key] for key in ("image_id", "image_ids", "image") if key in given), None)
-    single = ids is None or isinstance(ids, str | int) or getattr(ids, "ndim", 1) == 0
+    single = (
+        ids is None or isinstance(ids, str | int) or math.prod(getattr(ids, "shape", (2,))) == 1
+    )
     return single and not set(per_image.SHAPE_KEYS).isdisjoint(given)
 
 

@@ -46,7 +46,11 @@ def _add_shape(found: Collector, shape: dict[str, Any], place: int) -> None:
     points = np.array(shape["points"], np.float64).reshape(len(shape["points"]), 2)
     given = shape.get("score", shape.get("confidence"))
     score = math.nan if given is None else float(given)
-    if kind == "rectangle":  # Its corners are in the order in which they were drawn.
+    if shape["label"] is None:
+        raise ValueError("its label is null")
+    if name == "__ignore__":
+        found.skipped[name] += 1
+    elif kind == "rectangle":  # Its corners are in the order in which they were drawn.
         found.add(name, place, [*points.min(axis=0), *points.max(axis=0)], None, score)
     elif kind in _POLYGONS:
         found.add_ring(name, place, points.ravel().tolist(), shape.get("group_id"), score)

@@ -9,8 +9,9 @@ import numpy as np
 from ioukit._core import coco
 from ioukit.io.detections.boxes import with_coordinates
 from ioukit.io.detections.coco import plain_id
+from ioukit.io.detections.collector import UNNAMED_CLASS
 from ioukit.io.detections.outlines import encode_mask, outlines_of
-from ioukit.io.detections.tables import UNNAMED_CLASS, with_categories
+from ioukit.io.detections.tables import with_categories
 from ioukit.io.memory import to_array
 from ioukit.types.arrays import Array
 from ioukit.types.case import InMemory
@@ -67,7 +68,9 @@ def read_packed(
         if any(key in found for found in filled):
             columns[name] = _joined(filled, key, source)
     entries = [Image(name) for name in names]
-    side = Detections(source, "arrays", entries, (), columns, unit="object", lists_images=True)
+    side = Detections(
+        source, "arrays", entries, (), columns, unit="object", lists_images=True, has_ids=True
+    )
     labels = [f.get("labels", [UNNAMED_CLASS.name] * len(next(iter(f.values())))) for f in filled]
     side = with_categories(side, np.concatenate(labels) if labels else np.zeros(0))
     if any("masks" in found for found in filled):
@@ -91,6 +94,10 @@ def _runs(mask: Any, source: str) -> Any:
     if pixels.ndim != 2 or pixels.dtype.kind not in "biuf":
         raise InputError(f"{source} has a mask of shape {dimensions(pixels.shape)}, not a plane.")
     if pixels.dtype.kind != "f":
+        if (top := pixels.max(initial=0)) > 1 and ((pixels != 0) & (pixels != top)).any():
+            raise InputError(
+                f"{source} has a mask of several values. Cut it, or scale it to 0 to 1."
+            )
         return encode_mask(pixels)
     if not 0 <= pixels.min(initial=0) <= pixels.max(initial=0) <= 1:
         raise InputError(f"{source} has a mask with NaN or logits. Give probabilities, or 0 and 1.")

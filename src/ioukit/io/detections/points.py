@@ -42,7 +42,8 @@ def has_diameters(given: Any) -> bool:
     else:
         header = list(given) if isinstance(given, Mapping) or hasattr(given, "itertuples") else []
     return any(
-        delimited.column_key(str(name)) in f"{_DIAMETER} {_RADIUS}".split() for name in header
+        delimited.column_key(str(name)) in f"{_DIAMETER} {_RADIUS} coordx".split()
+        for name in header
     )
 
 
@@ -90,7 +91,10 @@ def read_scans(given: Any) -> tuple[str, ...]:
         rows = delimited.with_first(rows, IMAGE.split())
         headed = delimited.column_key(rows.header[0]) in [*IMAGE.split(), "id", "name", "scans"]
         given = [row[0] for row in [rows.header, *rows.body][headed:] if row[0]]
-    names = [without_picture_extension(str(plain_id(name))) for name in np.asarray(given).tolist()]
+    if isinstance(given, int):
+        raise ValueError("give the scans' names, not their number.")
+    listing = np.ravel(np.array(given if hasattr(given, "shape") else list(given), object)).tolist()
+    names = [without_picture_extension(str(plain_id(name))) for name in listing]
     if not names:
         raise ValueError("it lists no scan.")
     return tuple(dict.fromkeys(names))
@@ -100,5 +104,11 @@ def _sound(table: NamedColumns, names: list[str], named: Array | bool) -> Floats
     numbers = np.column_stack([table.numbers(name) for name in names])
     sound = np.isfinite(numbers).all(axis=1) & named
     if not sound.all():
-        raise InputError(f"{table.where(sound.argmin())}: a cell is empty, NaN or infinite.")
+        row = sound.argmin()
+        odd = [
+            name for name, value in zip(names, numbers[row], strict=True) if not np.isfinite(value)
+        ]
+        raise InputError(
+            f"{table.where(row)}: '{next(iter(odd), 'scan')}' is empty, NaN or infinite."
+        )
     return numbers

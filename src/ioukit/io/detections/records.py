@@ -15,6 +15,7 @@ from ioukit.types.arrays import Array, Floats
 from ioukit.types.outlines import Outlines
 
 _ID_KEYS = ("image_id", "category_id")
+_FILE_KEY = "file_name"
 _LIST_KEYS = ("bbox", "keypoints")
 _NUMBER_KEYS = ("score", "id", "area", "iscrowd", "ignore", "num_keypoints")
 _Pieces = Sequence[tuple[dict[str, Any], int]]
@@ -58,7 +59,7 @@ class Records:
         present = {key for columns, _ in pieces for key in columns}
         return cls(
             sum(count for _, count in pieces),
-            {key: _joined_ids(pieces, key) for key in _ID_KEYS},
+            {key: _joined_ids(pieces, key) for key in (*_ID_KEYS, *present & {_FILE_KEY})},
             {key: _joined_lists(pieces, key) for key in _LIST_KEYS if key in present},
             {key: _joined_numbers(pieces, key) for key in _NUMBER_KEYS if key in present},
             _joined_outlines(pieces, text) if "segmentation" in present else None,
@@ -75,7 +76,7 @@ class Records:
         outlined = with_outlines and "segmentation" in present
         return cls(
             len(given),
-            {key: coded(column(key)) for key in _ID_KEYS},
+            {key: coded(column(key)) for key in (*_ID_KEYS, *present & {_FILE_KEY})},
             {key: _lists(column(key), key) for key in _LIST_KEYS if key in present},
             {key: _numbers(column(key), key) for key in _NUMBER_KEYS if key in present},
             outlines_of(column("segmentation")) if outlined else None,

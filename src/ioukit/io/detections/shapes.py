@@ -40,6 +40,11 @@ def shaped(
 
     A reference's size is its `area` field, as COCO has it. A detection's is measured.
     """
+    if "angle" in side.columns and shape != "rotated" and side.format == "arrays":
+        raise InputError(
+            f"{side.source} has boxes of five numbers. If they are rotated, use --shape rotated; "
+            "if the fifth is a score, give it as 'scores'."
+        )
     side = _with_image_sizes(side, sizes)
     given = side.numbers("area") if is_reference else np.full(len(side), np.nan)
     if shape in MASKED:
@@ -50,7 +55,7 @@ def shaped(
         side = _as_boxes(side, 6 if shape == "box3d" else 4, threads)
     if shape == "rotated":
         side = side.with_columns(corners=_corners(side))
-    lacking = np.isnan(given)
+    lacking = ~(given >= 0)
     areas = _areas(side, shape, lacking, is_reference, threads) if lacking.any() else given
     side = side.with_columns(area=np.where(lacking, areas, given))
     if is_reference and side.format == "coco" and lacking.any():
@@ -138,6 +143,11 @@ def _as_masks(side: Detections, sizes: Floats, is_reference: bool) -> Detections
         side = side.warned(f"{side.source} has {count} without a mask, which {fate}.")
     side = _with_image_sizes(replace(side, outlines=outlines), sizes)
     _require_image_sized(side, sizes)
+    firsts = outlines.numbers[outlines.bounds[outlines.kinds == POLYGONS, 0]]
+    if flat := int((firsts < 6).sum()):
+        side = side.warned(
+            f"{side.source} has {counted(flat, 'polygon')} of under three points, with no area."
+        )
     return side
 
 

@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ioukit.io.detections import joining
+from ioukit.io.detections import classes, joining
 from ioukit.io.detections.data_yaml import pictures_beside
 from ioukit.io.detections.formats import EXTENSIONS, SideReading, is_one_side, read_side
 from ioukit.io.detections.pictures import picture_size
 from ioukit.io.detections.shapes import MASKED, in_pixels, shaped
 from ioukit.io.models import DEFAULT_MODEL, name_paths, role_of
-from ioukit.io.names import read_names
 from ioukit.io.sources import is_path
 from ioukit.types.arrays import Bools, Floats
-from ioukit.types.detections import Detections
+from ioukit.types.detections import Category, Detections
 from ioukit.types.errors import InputError
 from ioukit.types.outlines import POLYGONS
-from ioukit.types.text import counted, listed
+from ioukit.types.text import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +30,7 @@ class Joining:
     class_offset: int | None = None
     missing: str = "error"
     scans: Sequence[str] | None = None  # all images
+    classless: bool = False  # the predictions' classes do not matter
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,21 +46,32 @@ class Sides:
 
 def read_sides(reference: Any, prediction: Any, how: Joining) -> Sides:
     truth = _reference(reference, how)
-    reading = replace(how.prediction, pose_numbers=truth.pose_numbers)
+    reading = replace(
+        how.prediction, pose_numbers=truth.pose_numbers or how.prediction.pose_numbers
+    )
     predictions, scored = {}, []
     sizes = np.array([image.size or (np.nan, np.nan) for image in truth.images], np.float64)
     for model, given in models_of(prediction).items():
         side = read_side(given, role_of(model), reading)
-        side = joining.named(joining.shifted(truth, side, how.class_offset), how.names)
+        if how.classless:
+            side = replace(
+                side.renumbered("category", [0] * len(side.categories)),
+                categories=truth.categories[:1] or [Category(0)],
+            )
+        side = classes.named(classes.shifted(truth, side, how.class_offset, how.names), how.names)
         side, places, own = joining.join_images(truth, side, how.missing)
         predictions[model] = side, places
         scored.append(own)
         _learn_sizes(sizes, side, places)
-    categories, columns = joining.join_categories(truth, [s for s, _ in predictions.values()])
+    categories, columns = classes.join_categories(truth, [s for s, _ in predictions.values()])
     sides = [(truth, list(range(len(truth.images)))), *predictions.values()]
     joined = [
         _renumbered(side, truth, places, own, categories)
         for (side, places), own in zip(sides, columns, strict=True)
+    ]
+    joined[1:] = [
+        side.warned(*classes.doubts(joined[0], side, own))
+        for side, own in zip(joined[1:], columns[1:], strict=True)
     ]
     known = _complete_sizes(sizes, joined, how.reference.shape)
     ready = [
@@ -93,12 +104,12 @@ def _reference(given: Any, how: Joining) -> Detections:
     truth = read_side(given, "the reference", how.reference)
     if truth.format == "coco" and not truth.lists_images and "score" in truth.columns:
         raise InputError(f"{truth.source} is a list of results. The reference comes first.")
-    folder = Path(given) if is_path(given) and truth.format == "yolo" else None
-    names = how.names
-    if not names and folder and (folder / "classes.txt").is_file():
-        names = read_names(folder / "classes.txt")
-    pictures = how.pictures or (pictures_beside(folder) if folder and folder.is_dir() else None)
-    truth = joining.named(truth, names)
+    labels = truth.images[0].source if truth.format == "yolo" and truth.images else None
+    in_folder = labels and is_path(given) and Path(given).is_dir()
+    pictures = how.pictures or (
+        pictures_beside(Path(given), labels) if labels and in_folder else None
+    )
+    truth = classes.named(truth, how.names)
     truth = joining.with_pictures(truth, pictures) if pictures else truth
     truth = joining.on_scans(truth, how.scans) if how.scans else truth
     if not truth.images:
@@ -113,23 +124,15 @@ def _learn_sizes(sizes: Floats, side: Detections, places: list[int]) -> None:
 
 
 def _renumbered(
-    side: Detections, truth: Detections, images: list[int], classes: list[int], categories: Any
+    side: Detections, truth: Detections, images: list[int], columns: list[int], categories: Any
 ) -> Detections:
-    counts = np.bincount(side["category"], minlength=len(classes))
-    unknown = [k for k, place in enumerate(classes) if place < 0 and counts[k]]
-    if unknown:
-        side = side.warned(
-            f"{side.source} has {counted(int(counts[unknown].sum()), 'detection')} of a class that "
-            f"the reference does not list ({listed([side.categories[k] for k in unknown])}), which "
-            "count nowhere."
-        )
     sources = {place: image.source for image, place in zip(side.images, images, strict=True)}
     shared = truth.images
     if side is not truth and any(sources.values()) | any(i.source for i in shared[:1]):
         shared = [image._replace(source=sources.get(k)) for k, image in enumerate(shared)]
     given = side.categories
     side = side.with_columns(own_category=side["category"])
-    side = side.renumbered("image", images).renumbered("category", classes)
+    side = side.renumbered("image", images).renumbered("category", columns)
     side = replace(side, images=shared, categories=categories, own_categories=given)
     return side.take(np.flatnonzero(side["image"] >= 0)) if -1 in images else side
 

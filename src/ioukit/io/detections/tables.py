@@ -1,19 +1,21 @@
 """Boxes in a table, with a row for each: CSV, a data frame, or columns of arrays."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from ioukit.io.detections.boxes import with_coordinates
+from ioukit.io.delimited import column_key
+from ioukit.io.detections.boxes import FARTHEST_SHARE, with_coordinates
 from ioukit.io.detections.coco import plain_id
-from ioukit.io.detections.collector import category_of, category_order
+from ioukit.io.detections.collector import UNNAMED_CLASS, category_of, category_order
 from ioukit.io.detections.pictures import without_picture_extension
 from ioukit.io.detections.records import coded
 from ioukit.io.named_columns import NamedColumns
 from ioukit.types.arrays import Array, Floats
-from ioukit.types.detections import Category, Detections, Image
+from ioukit.types.detections import Detections, Image
 from ioukit.types.errors import InputError
-from ioukit.types.text import natural_order
+from ioukit.types.text import listed, natural_order
 
 IMAGE = (
     "imageid imageids image images imagename imagefile imagepath filename file filepath path img "
@@ -43,11 +45,10 @@ _LAYOUTS = (
     (None, _PLAIN, _SIZES),  # A corner, unless --box-format says otherwise.
 )
 _CORNERS = tuple(f"{axis}{number}" for number in "1234" for axis in "xy")
-UNNAMED_CLASS = Category(None, "object")
 
 
 def read_table(table: NamedColumns, box_format: str | None) -> Detections:
-    image_column, class_column = table.find(IMAGE), table.find(_CLASS)
+    image_column, class_column = table.find(IMAGE), _class_column(table)
     if image_column is None:
         raise InputError(f"{table.source} needs a column 'image', but has {table.header}.")
     images, image = _images(table, image_column)
@@ -55,17 +56,39 @@ def read_table(table: NamedColumns, box_format: str | None) -> Detections:
     columns = {"image": image, "place": table.places, "box": given}
     columns |= {key: table.numbers(n) for key, words in _OTHERS.items() if (n := table.find(words))}
     columns["category"] = np.arange(len(table))
-    side = Detections(table.source, "csv", images, (), columns, unit=table.unit)
+    side = Detections(
+        table.source,
+        "csv",
+        images,
+        (),
+        columns,
+        unit=table.unit,
+        has_ids=column_key(image_column).startswith("imageid"),
+    )
     names = table.values(class_column) if class_column else np.full(len(table), UNNAMED_CLASS.name)
     blank = np.isnan(given).all(axis=1)
     if blank.any():  # A row with an image alone says that it has no objects.
         side = side.take(np.flatnonzero(~blank | np.isfinite(side.numbers("score"))))
     side.refuse_any(side["image"] < 0, f"its '{image_column}' is empty.")
     side = with_categories(side, names[side["category"]])
+    if class_column is None and (unused := [n for n in table.worded() if n != image_column]):
+        side = side.warned(
+            f"{table.source} has no column 'class', so all its objects are of one. If "
+            f"{listed(unused)} holds the classes, rename it."
+        )
     shares = (
-        table.unit == "line" and given.shape[1] == 4 and 0 < np.abs(side["box"]).max(initial=0) <= 1
+        table.unit == "line"
+        and given.shape[1] == 4
+        and 0 < np.abs(side["box"]).max(initial=0) <= FARTHEST_SHARE
     )
     return replace(with_coordinates(side, layout), normalised=bool(shares))
+
+
+def _class_column(table: NamedColumns) -> str | None:
+    """Where a table has both numbers and names for the classes, the names."""
+    found = [name for name in map(table.find, _CLASS.split()) if name]
+    worded = table.worded()
+    return next((name for name in found if name in worded), next(iter(found), None))
 
 
 def with_categories(side: Detections, names: Array) -> Detections:
@@ -76,6 +99,8 @@ def with_categories(side: Detections, names: Array) -> Detections:
     given = [category_of(value) for value in values]
     blank = np.array([category.name in ("", "nan", "None") for category in given], bool)
     side.refuse_any(blank[codes], "it has no class.")
+    padding = np.array([(category.label or 0) < 0 for category in given], bool)
+    side.refuse_any(padding[codes], "its class is negative. Drop the rows that only pad a batch.")
     categories = sorted(set(given), key=category_order)
     position = {category: index for index, category in enumerate(categories)}
     category = np.array([position[category] for category in given], np.int32)[codes]
@@ -86,6 +111,10 @@ def image_names(table: NamedColumns, column: str) -> tuple[list[str], Array]:
     """The distinct names in natural order, and each row's index among them, or -1 if blank."""
     ids = coded(table.values(column).tolist())
     name_of = {value: without_picture_extension(str(plain_id(value))) for value in ids.values}
+    pictures = Counter(name for value, name in name_of.items() if name != str(plain_id(value)))
+    name_of = {
+        v: str(v) if pictures[name] > 1 else name for v, name in name_of.items()
+    }  # a.jpg, a.png
     names = sorted(set(name_of.values()) - {""}, key=natural_order)
     position = {name: index for index, name in enumerate(names)}
     return names, ids.indices({value: position.get(name, -1) for value, name in name_of.items()})
@@ -99,8 +128,13 @@ def _images(table: NamedColumns, column: str) -> tuple[list[Image], Array]:
     known = np.full((len(names) + 1, 2), np.nan)
     if sizes:
         known[image] = np.column_stack([table.numbers(name) for name in sizes])
+    first = str(table.values(column)[0]) if len(table) else ""
+    filed = without_picture_extension(first) != first  # Then these are no ids, whatever the header.
     rows = zip(names, known.tolist(), strict=False)
-    return [Image(name, None, (h, w) if h > 0 and w > 0 else None) for name, (h, w) in rows], image
+    return [
+        Image(name, name if filed else None, (h, w) if h > 0 and w > 0 else None)
+        for name, (h, w) in rows
+    ], image
 
 
 def _coordinates(table: NamedColumns, box_format: str | None) -> tuple[Floats, str]:
@@ -108,8 +142,7 @@ def _coordinates(table: NamedColumns, box_format: str | None) -> tuple[Floats, s
         return np.column_stack([table.numbers(name) for name in names])
 
     whole = table.find("boxes box bbox bboxes")
-    if whole and table.values(whole).shape[1:] in ((4,), (5,), (6,)):
-        boxes = table.numbers(whole)
+    if whole and (boxes := table.lists(whole)).shape[1:] in ((4,), (5,), (6,)):
         default = "xywh" if whole.lower() == "bbox" else "xyxy"  # as in COCO, and in torchvision
         return boxes, box_format or default
     if names := table.find_all(_CORNERS):

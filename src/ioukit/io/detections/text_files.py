@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ioukit.io.delimited import read_text
+from ioukit.io.detections.boxes import FARTHEST_SHARE
 from ioukit.io.detections.collector import Collector, rotated_ring
 from ioukit.io.pairing import Entry
 from ioukit.types.detections import Detections, Image
 from ioukit.types.errors import InputError
 
 _NUMBERS_OF = {"box3d": 6, "rotated": 5}
-_FARTHEST_SHARE = 1.5  # Predicted boxes reach a little over the edge.
 _DOTA_HEADER = re.compile(r"(?:imagesource|gsd):")
 
 
@@ -36,7 +36,7 @@ class TextLayout:
 def read_text_files(source: Path, files: Sequence[Entry], layout: TextLayout) -> Detections:
     expected = _NUMBERS_OF.get(layout.shape, 4)
     content = [list(_lines(entry.path)) for entry in files]
-    format = layout.format or ("txt" if layout.box_format else _format_of(content))
+    format = layout.format or _format_of(content)
     yolo = format == "yolo"
     box_format = "cxcywh" if yolo else layout.box_format or "xyxy"
     found = Collector(str(source), format, "line", box_format)
@@ -84,7 +84,7 @@ def _number(word: str) -> float | None:
 def _format_of(content: list[list[_Line]]) -> str:
     """By most lines, so that one stray line is named and does not change how all are read."""
     shares = [
-        all(abs(number) <= _FARTHEST_SHARE for number in line.numbers[:4])
+        all(abs(number) <= FARTHEST_SHARE for number in line.numbers[:4])
         for lines in content
         for line in lines
     ]
@@ -99,7 +99,7 @@ def _add_yolo(found: Collector, line: _Line, pose_numbers: int) -> None:
         raise ValueError("YOLO's lines hold a class and then at least four numbers")
     score = numbers[-1] if len(numbers) % 2 else math.nan
     points = numbers[: len(numbers) // 2 * 2]
-    if max(map(abs, points)) > _FARTHEST_SHARE:
+    if max(map(abs, points)) > FARTHEST_SHARE:
         raise ValueError(
             "YOLO's coordinates are shares of the image, from 0 to 1. For pixels, choose the "
             "format txt; for keypoints, give the data.yaml"

@@ -74,7 +74,10 @@ class DetectionAccumulator(Accumulator[_Pair]):
             )
             for index, (truth, found) in enumerate(zip(*sides, strict=True), start=len(self))
         ]
-        names = map(per_image.own_id, sides[0]) if ids is None else ids
+        ours, theirs = ([per_image.own_id(image) for image in side] for side in sides)
+        if any(a and b and a != b for a, b in zip(ours, theirs, strict=True)):
+            raise InputError("the two sides of a batch have other image_ids, or another order.")
+        names = ours if ids is None else ids
         self._entries += zip(names, pairs, strict=True)
 
     def _same(self, first: _Pair, second: _Pair) -> bool:
@@ -85,9 +88,11 @@ class DetectionAccumulator(Accumulator[_Pair]):
 
     def _result(self, cases: dict[str, _Pair]) -> Result:
         # Ties in score go by the images' order, which must not hang on how ranks were merged.
-        names, box_format = sorted(cases, key=natural_order), self._task.options.box_format
+        names, options = sorted(cases, key=natural_order), self._task.options
         reference, prediction = (
-            per_image.read_packed(names, [cases[name][side] for name in names], role, box_format)
+            per_image.read_packed(
+                names, [cases[name][side] for name in names], role, options.box_format_of(side)
+            )
             for side, role in enumerate(("the reference", "the prediction"))
         )
         return self._task.evaluate(reference, prediction)

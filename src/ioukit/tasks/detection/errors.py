@@ -7,7 +7,7 @@ import numpy as np
 
 from ioukit.measure.contest import Contest, Members, best_first, rows_where
 from ioukit.measure.detection import Matching
-from ioukit.measure.ranking import FALSE, IGNORED, TRUE, Ranking
+from ioukit.measure.ranking import FALSE, IGNORED, TRUE, Ranking, least_score
 from ioukit.tasks.detection.protocol import Protocol
 from ioukit.types.arrays import Array, Bools, Floats
 from ioukit.types.detections import Detections
@@ -44,7 +44,7 @@ class Verdicts:
 
     @cached_property
     def confident(self) -> Bools:
-        return self.found.numbers("score") >= self.protocol.options.score
+        return self.found.numbers("score") >= least_score(self.protocol.options.score_threshold)
 
     @cached_property
     def matches(self) -> tuple[Array, Floats]:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ioukit.io.detections.boxes import BOX_FORMATS
+from ioukit.io.detections.data_yaml import pose_numbers_of
 from ioukit.io.detections.formats import FORMATS, SideReading
 from ioukit.io.detections.shapes import SHAPES
 from ioukit.io.detections.sides import Joining
 from ioukit.io.sources import existing
+from ioukit.measure.pair import BOUNDARY_RATIO
 from ioukit.measure.parallel import usable_cores
 from ioukit.measure.ranking import ALL_SIZES
 from ioukit.metrics.detection import FREQUENCIES
@@ -63,19 +65,30 @@ class BoxOptions(Options):
     )
     ref_format: str | None = _format_option("reference's")
     pred_format: str | None = _format_option("predictions'")
-    box_format: str | None = option(
+    box_format: tuple[str, ...] = option(
         "|".join(BOX_FORMATS),
-        "What the four numbers are in txt files and arrays. Default: xyxy.",
-        parsers.choice(*BOX_FORMATS),
+        "What the numbers are in txt files, arrays and columns x and y; or REF's and PRED's, "
+        "with a comma. Default: xyxy.",
+        parsers.bounded(
+            parsers.several(parsers.choice(*BOX_FORMATS)),
+            lambda found: len(found) < 3,
+            "one or two",
+        ),
+        (),
     )
     class_offset: int | None = option("N", "Add this to the predicted class ids.", parsers.whole)
     split: str = option("NAME", "Which images of a data.yaml are scored.", str, "val")
 
+    def box_format_of(self, side: int) -> str | None:
+        return self.box_format[-side] if self.box_format else None
+
     def joining(self, shape: str) -> Joining:
         threads = self.threads or usable_cores()
+        yamls = [Path(file) for file in self.side_files if file.lower().endswith((".yaml", ".yml"))]
+        points = max(map(pose_numbers_of, yamls), default=0)  # --names may be a data.yaml.
         reference, prediction = (
-            SideReading(format, self.box_format, shape, self.split, threads=threads)
-            for format in (self.ref_format, self.pred_format)
+            SideReading(format, self.box_format_of(side), shape, self.split, points, threads)
+            for side, format in enumerate((self.ref_format, self.pred_format))
         )
         names = self.names or {}
         return Joining(reference, prediction, names, self.images, self.class_offset, self.missing)
@@ -94,13 +107,13 @@ class _Scoring(Options):
         "(300). VOC has no limit.",
         parsers.positive_whole,
     )
-    area: Mapping[str, tuple[float, float]] | None = option(
+    area_range: Mapping[str, tuple[float, float]] | None = option(
         "NAME=LOW:HIGH",
         "A range of areas in pixels, for ap_NAME and ar_NAME. Repeatable.",
         parsers.named(_area_range, "tiny=0:256"),
         repeatable=True,
     )
-    score: float = option(
+    score_threshold: float = option(
         "S",
         "The score from which a detection counts for F1, confusion and the images.",
         parsers.real,
@@ -113,8 +126,11 @@ class _Scoring(Options):
     sigmas: tuple[float, ...] | None = option(
         "S,S,...", "Each keypoint's spread. Default: COCO's 17.", parsers.several(parsers.positive)
     )
-    band: float = option(
-        "SHARE", "The width of Boundary AP's band, as a share of the diagonal.", parsers.share, 0.02
+    boundary_ratio: float = option(
+        "SHARE",
+        "The width of Boundary AP's band, as a share of the diagonal.",
+        parsers.share,
+        BOUNDARY_RATIO,
     )
 
 
@@ -122,9 +138,11 @@ class _Scoring(Options):
 class DetectionOptions(BoxOptions, _Scoring):
     def check(self) -> None:
         super().check()
-        for name in self.area or ():
+        for name in self.area_range or ():
             reserved = name in (ALL_SIZES, *FREQUENCIES) or name.startswith("max")
             if reserved or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-                raise OptionError(f"--area: choose another name than '{name}', in lower case.")
+                raise OptionError(
+                    f"--area-range: choose another name than '{name}', in lower case."
+                )
         if self.sigmas and self.shape != "keypoints":
             raise OptionError("--sigmas needs --shape keypoints.")

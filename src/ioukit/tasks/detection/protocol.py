@@ -50,12 +50,12 @@ class Protocol:
         axes = 3 if self.options.shape == "box3d" else 2
         small, large = 32.0**axes, 96.0**axes
         usual = {"small": (0, small), "medium": (small, large), "large": (large, math.inf)}
-        sized = {**usual, **(self.options.area or {})} if self.in_pixels else {}
+        sized = {**usual, **(self.options.area_range or {})} if self.in_pixels else {}
         return {ALL_SIZES: (0, math.inf), **sized}
 
     def default_metrics(self) -> tuple[str, ...]:
         options = self.options
-        sizes = list(options.area or (list(self.ranges)[1:] if not self.is_voc else ()))
+        sizes = list(options.area_range or (list(self.ranges)[1:] if not self.is_voc else ()))
         by_size = {kind: [f"{kind}_{size}" for size in sizes] for kind in ("ap", "ar")}
         if self.is_voc:
             return ("ap" if options.thresholds else "ap@0.5", *by_size["ap"])
@@ -63,7 +63,7 @@ class Protocol:
         precision = ["ap", *(f"ap{step}" for step in steps), *by_size["ap"]]
         if options.shape == "keypoints":
             found = [*precision, "ar", *(f"ar{step}" for step in steps), *by_size["ar"]]
-            return tuple(name for name in found if options.area or not name.endswith("small"))
+            return tuple(name for name in found if options.area_range or not name.endswith("small"))
         if self.is_lvis:
             return (*precision, "ap_rare", "ap_common", "ap_frequent", "ar", *by_size["ar"])
         caps = [f"ar_max{cap}" for cap in (1, 10) if cap < (self.cap or 0)]
@@ -74,7 +74,7 @@ class Protocol:
         if shape in MASKED:
             assert truth.outlines is not None
             assert found.outlines is not None
-            band = self.options.band if shape == "boundary" else 0
+            band = self.options.boundary_ratio if shape == "boundary" else 0
             return Shapes.masks(truth.outlines.arrays, found.outlines.arrays, band)
         if shape == "keypoints":
             return self._poses(truth, found)

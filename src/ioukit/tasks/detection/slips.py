@@ -10,7 +10,7 @@ from ioukit.types.arrays import Array, Floats
 from ioukit.types.detections import Detections
 from ioukit.types.text import counted, listed
 
-_SAMPLE_IMAGES = 200
+_SAMPLE_IMAGES, _SAMPLE_DETECTIONS = 200, 500
 _LOOKS_CUT = 0.1  # Frameworks evaluate down to 0.001 or 0.05, and predict from 0.25 or 0.5.
 _ENOUGH_SCORES = 20
 _CORNERS_BY_NAME = ("voc", "cvat", "labelme")  # formats that cannot be misread
@@ -59,7 +59,7 @@ def of_pairing(
     chosen = np.arange(len(truth.images)) % -(-len(truth.images) // _SAMPLE_IMAGES) == 0
     truth = truth.take(rows_where(chosen[truth["image"]]))
     best = best_first(rows_where(chosen[found["image"]]), found.numbers("score"))
-    found = found.take(best[: len(truth)])
+    found = found.take(best[: min(len(truth), _SAMPLE_DETECTIONS)])
     if len(found) == 0:
         return
     ours, theirs = (Members.of_images(all_rows(len(s)), s["image"]) for s in (truth, found))
@@ -81,10 +81,11 @@ def of_pairing(
             f"{likeliest}: read so, {counts[likeliest]} of the {len(found)} best detections in a "
             f"sample would lie on an object, and as they are {len(rows)} do."
         )
-    elif len(rows) == 0 and len(found) >= _ENOUGH_SCORES:
+    elif 10 * len(rows) < len(found) >= _ENOUGH_SCORES:
         yield (
-            f"{found.source}: none of the {len(found)} best detections in a sample lies on "
-            "an object of any class. Are the images named alike, and the boxes at their full size?"
+            f"{found.source}: only {len(rows)} of the {len(found)} best detections in a sample "
+            "lie on an object of any class. Unless the model is that weak, check that ids and "
+            "names lead to the same images, and that boxes are at full size."
         )
 
 
@@ -106,7 +107,7 @@ def _readings(truth: Detections, found: Detections) -> Iterator[tuple[str, Float
                 corner,
                 size + corner,
             ],
-            "a centre and a size, which were read as a corner and a size": [
+            "a centre and a size (--box-format cxcywh), which were read as a corner and a size": [
                 corner - size / 2,
                 size,
             ],

@@ -88,7 +88,7 @@ class DetectionTask(Task[DetectionOptions]):
     def as_rater(self, metrics: tuple[str, ...]) -> "DetectionTask":
         """People give no scores, so their marks all count, and are judged without ranking."""
         rater = DetectionTask(self._rater_options(("f1", "precision", "recall")))
-        rater.score_for_all = self.options.score
+        rater.score_for_all = self.options.score_threshold
         return rater
 
     def findings(self, record: Record) -> Iterator[str]:
@@ -160,16 +160,18 @@ class DetectionTask(Task[DetectionOptions]):
 
     def _settings(self) -> dict[str, Any]:
         options, protocol = self.options, self.protocol
-        areas = {name: ":".join(map(number, ends)) for name, ends in (options.area or {}).items()}
+        areas = {
+            name: ":".join(map(number, ends)) for name, ends in (options.area_range or {}).items()
+        }
         return {
             "shape": options.shape,
             "protocol": options.protocol,
             "thresholds": list(protocol.thresholds or ()) or None,
             "max_detections": protocol.cap,
-            "area": areas or None,
-            "band": options.band if options.shape == "boundary" else None,
+            "area_range": areas or None,
+            "boundary_ratio": options.boundary_ratio if options.shape == "boundary" else None,
             "sigmas": list(options.sigmas or ()) or None,
-            "score": options.score,
+            "score": options.score_threshold,
             "match_iou": protocol.match_iou,
         }
 
@@ -209,7 +211,7 @@ class DetectionTask(Task[DetectionOptions]):
                 {n: column[rows] for n, column in stored_columns(images).items()}
             ),
         }
-        iou, score = number(self.protocol.match_iou), number(self.options.score)
+        iou, score = number(self.protocol.match_iou), number(self.options.score_threshold)
         captions = {
             "errors": f"Errors at IoU {iou}: all, those from score {score} on, and the gain in "
             f"ap@{iou} if that kind alone were mended",
@@ -223,7 +225,8 @@ def require_scores(found: Detections) -> None:
     if len(found) and unsound.all():
         raise InputError(
             f"{found.source} has no scores, and detections cannot be ranked without them. Save "
-            "each one's confidence (for YOLO, save_conf=True), and give the reference first."
+            "each one's confidence (for YOLO, save_conf=True; for its poses, --names data.yaml), "
+            "and give the reference first."
         )
     found.refuse_any(unsound, "its score is absent, NaN or infinite.")
 

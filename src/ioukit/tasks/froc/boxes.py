@@ -21,8 +21,8 @@ def by_overlap(reference: Any, prediction: Any, options: FrocOptions) -> Trial:
     sides, threshold = read_sides(reference, models_of(prediction), how), options.match_iou or 0.5
     truth, origin, excluded = sides.reference, origin_of(sides), None
     if options.exclude is not None:
-        how = replace(how, prediction=how.reference, missing="empty", class_offset=0)
-        excluded = read_sides(reference, {"": options.exclude}, how).predictions[""]
+        how = replace(how, prediction=how.reference, missing="empty", classless=True)
+        excluded = read_sides(reference, {"excluded": options.exclude}, how).predictions["excluded"]
     marks, warnings = {}, list(origin.warnings)
     for model, found in sides.predictions.items():
         require_scores(found)

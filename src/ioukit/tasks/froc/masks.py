@@ -12,7 +12,7 @@ from ioukit.io.dataset import Gathering, gather, named_references
 from ioukit.io.detections.joining import by_name
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models
-from ioukit.io.sources import is_folder, is_path
+from ioukit.io.sources import is_folder
 from ioukit.measure.parallel import in_order, usable_cores
 from ioukit.tasks.froc.marks import Marks, Trial
 from ioukit.tasks.froc.options import FrocOptions
@@ -22,7 +22,7 @@ from ioukit.types.arrays import Array, Bools
 from ioukit.types.case import Absent, Case, Dataset, InMemory
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.notes import Note, summarise_notes
-from ioukit.types.text import counted, listed
+from ioukit.types.text import counted, listed, natural_order
 
 HEALTHY = InMemory(None, "a scan without a reference")
 
@@ -128,12 +128,12 @@ def gather_scans(
 def _only_predicted(
     known: list[str], reference: Any, prediction: Any, endings: tuple[str, ...]
 ) -> list[str]:
-    first = next(iter(name_models(reference, prediction, endings).values()))
-    if isinstance(first, Mapping):
-        return [str(name) for name in first if str(name) not in known]
-    if not (is_path(first) and is_folder(first)):
-        return []
-    found = pairing.pair(
-        [pairing.Entry(n, Path(n)) for n in known], pairing.list_files(Path(first), endings)
-    )
-    return [entry.name for entry in found.unused] if found.partners else []
+    scans = list(known)
+    for side in name_models(reference, prediction, endings).values():
+        if isinstance(side, Mapping):
+            scans += [str(name) for name in side if str(name) not in scans]
+        elif is_folder(side):
+            entries = [pairing.Entry(name, Path(name)) for name in scans]
+            found = pairing.pair(entries, pairing.list_files(Path(side), endings))
+            scans += [entry.name for entry in found.unused] if found.partners else []
+    return sorted(scans[len(known) :], key=natural_order)

@@ -91,11 +91,6 @@ def _judged(
     pairs = [_hits(side, kept) for side in (lesions, *excluded)]
     for rows, _ in pairs:
         false[rows] = False
-    if len(kept.values) and len(lesions.values) > 10 and len(pairs[0][0]) == 0:
-        warnings.append(
-            f"no mark of {marks.source} lies on a lesion. Are both in world millimetres, with x, y "
-            "and z in the same order?"
-        )
     best = best_scores(pairs[0][1], kept.values[pairs[0][0]], len(lesions.values))
     sizes = np.where(lesions.values < 0, np.nan, lesions.values)
     return Marks(

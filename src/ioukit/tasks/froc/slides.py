@@ -40,7 +40,7 @@ def judge(case: Case, options: FrocOptions) -> Judged:
         rows = np.zeros((0, 3)) if isinstance(source, Absent) else read_slide_marks(source)
         under = _under(lesions, rows[:, :0:-1], options.downsample, str(source))
         if lesions is not None and len(rows) > 2 and (rows[:, :0:-1] < lesions.shape).all():
-            notes += [Note(str(source), _SAME_SCALE)] * (options.downsample > 4)
+            notes += [Note(str(source), _SAME_SCALE)] if options.downsample > 4 else []
         best = best_scores(under[under > 0] - 1, rows[under > 0, 0], len(sizes))
         marks.append(Marks.of_scan(sizes, sizes >= _LEAST_AXIS, best, rows[:, 0], under == 0))
     return Judged(marks, notes, "major axis (µm)")

@@ -28,10 +28,17 @@ from ioukit.tasks.froc.options import FrocOptions
 from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.errors import OptionError
-from ioukit.types.text import number
+from ioukit.types.text import flag, listed, number
 
 _SIZE_BINS = {"luna16": (6.0, 10.0), "camelyon16": (2000.0,)}  # micro- and macrometastases
 _BAND_RATES = 2.0 ** (np.arange(-20, 17) / 4)
+_USERS = {
+    "match_iou": ("picai", "iou"),
+    "labels": ("picai", "camelyon16"),
+    "spacing": ("picai",),
+    **dict.fromkeys(("downsample", "pixel_size"), ("camelyon16",)),
+    **dict.fromkeys(("shape", "class_offset", "box_format", "names"), ("iou",)),
+}
 Part = dict[str, Any]
 
 
@@ -59,7 +66,14 @@ class FrocTask(Task[FrocOptions]):
         found = fingerprint([digest(np.sort(counts), np.sort(np.nan_to_num(first.sizes).round(2)))])
         result = assemble(
             self,
-            Conclusion(evidence, settings, Headline("pooled"), tables, captions),
+            Conclusion(
+                evidence,
+                settings,
+                Headline("pooled"),
+                tables,
+                captions,
+                list(_doubts(trial, protocol)),
+            ),
             Origin(found, trial.warnings, trial.sources, trial.wholes),
         )
         record = result._record
@@ -69,8 +83,11 @@ class FrocTask(Task[FrocOptions]):
         self, protocol: str, reference: Any, prediction: Any, progress: Progress | None
     ) -> Trial:
         options = self.options
-        if options.match_iou and protocol in ("luna16", "camelyon16"):
-            raise OptionError(f"--match-iou has no part in {protocol}, whose marks are points.")
+        for name, users in _USERS.items():
+            if protocol not in users and getattr(options, name) != getattr(FrocOptions, name):
+                raise OptionError(
+                    f"{flag(name)} has no part in {protocol}, only in {listed(users)}."
+                )
         if protocol == "luna16":
             from ioukit.tasks.froc.points import luna16
 
@@ -91,6 +108,24 @@ class FrocTask(Task[FrocOptions]):
         return masks.scan_by_scan(judge, dataset, options, settings, progress)
 
 
+def _doubts(trial: Trial, protocol: str) -> Iterator[str]:
+    for model, marks in trial.marks.items():
+        found, lesions = int((~np.isnan(marks.best)).sum()), len(marks.best)
+        if protocol != "iou" and len(marks.scores) and 10 * found < lesions >= 3:
+            yield (
+                f"{model} finds only {found:,} of {lesions:,} lesions at any score. Are marks and "
+                "lesions in the same units and order of axes?"
+                + (" See --downsample." if protocol == "camelyon16" else "")
+            )
+        lowest = marks.best.min(initial=np.inf)  # NaN if any lesion is missed
+        drops = protocol in ("picai", "camelyon16") and marks.counted.all()
+        if drops and lowest <= marks.scores[marks.false].min(initial=1e300):
+            yield (
+                f"{model} misses no lesion, and {protocol}'s tool then drops the lowest score "
+                f"({lowest:g}) from the curve. So sensitivities lack the hits that have that score."
+            )
+
+
 def _protocol_of(reference: Any, prediction: Any) -> str:
     if has_diameters(reference):
         return "luna16"
@@ -107,7 +142,9 @@ def _is_raster(side: Any) -> bool:
         return bool(extension(Path(side).name))
     if is_array(side):
         shape = np.shape(side)
-        return len(shape) > 2 or (len(shape) == 2 and shape[1] > 6)  # not rows of points or boxes
+        return len(shape) > 2 or (len(shape) == 2 and shape[1] != 3)  # not rows of marks
+    if isinstance(side, Mapping) and not {"boxes", "bbox", "masks"}.isdisjoint(side):
+        return False
     items = list(side.values()) if isinstance(side, Mapping) else side
     return isinstance(items, list | tuple) and bool(items) and _is_raster(items[0])
 
@@ -164,6 +201,8 @@ def _band(record: Record) -> Table:
     evidence, bootstrap = record.evidence, Bootstrap.of(record.settings)
     units = record.units(None, bootstrap)
 
+    lesions = np.bincount(evidence.rankings[0].reference_cases, minlength=len(evidence.cases)) * 1.0
+
     def curves(draws: Array | None) -> Floats:
         views = ranked.views(evidence, record.settings, draws)
         return np.array([formulas.sensitivities(view, _BAND_RATES) for view in views])
@@ -173,7 +212,7 @@ def _band(record: Record) -> Table:
         low = high = np.full_like(values, np.nan)
         if bootstrap:
             drawn = np.concatenate([curves(draws) for draws in units.draws(bootstrap)], axis=1)
-            low, high = interval(drawn, np.array(units.count))
+            low, high = interval(drawn, units.effective(lesions[:, None], np.array(units.count)))
     models = Coded(np.arange(len(values))[:, None], evidence.models)
     rows = {"fp_per_scan": _BAND_RATES, "sensitivity": values, "ci_low": low, "ci_high": high}
     return stack([{"model": models, **rows}])

@@ -17,13 +17,28 @@ _SWEPT = {"hard": _IOUS, "linear": _IOUS, "gaussian": (0.1, 0.3, 0.5, 0.7, 0.9)}
 _USUAL = {"hard": (0.5,), "linear": (LINEAR_IOU,), "gaussian": (SIGMA,)}
 
 # Of detection's options, those that serve nothing here and those that serve only the scoring.
-_UNUSED = ("score", "match_iou", "errors", "sigmas", "band", "meta", "by")
+_UNUSED = (
+    "score_threshold",
+    "match_iou",
+    "errors",
+    "sigmas",
+    "boundary_ratio",
+    "meta",
+    "by",
+    "cluster",
+    "resamples",
+    "seed",
+    "rater",
+    "name",
+    "step",
+    "tags",
+)
 _OF_SCORING = (
     "metrics",
     "protocol",
     "thresholds",
     "max_detections",
-    "area",
+    "area_range",
     "ref_format",
     "class_offset",
     "missing",

@@ -29,7 +29,7 @@ def suppress(
         raise OptionError(
             f"--out {out}: the output is COCO's JSON. Name a file that ends in .json."
         )
-    task = DetectionTask(options)
+    task = DetectionTask(replace(options, resamples=0))
     sides = _read(reference, prediction, options)
     (found,) = sides.predictions.values()
     require_scores(found)

@@ -1,0 +1,160 @@
+"""Brings a prediction's classes onto the reference's."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ioukit.io.detections.collector import UNNAMED_CLASS, category_order
+from ioukit.types.detections import Category, Detections
+from ioukit.types.errors import InputError
+from ioukit.types.text import counted, listed
+
+# The ids that COCO leaves out between 1 and 90; detectors number its 80 classes without them.
+_COCO_GAPS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+_OF_NAMES = ("voc", "labelme", "cvat")
+_COCO_IDS = [number for number in range(1, 91) if number not in _COCO_GAPS]
+
+
+def named(side: Detections, names: Mapping[int, str]) -> Detections:
+    """With names for the classes that have only an id."""
+    bare = [found for found in side.categories if found.name is None]
+    if side.format == "yolo" and (lacking := [c for c in bare if c.label not in names]) and names:
+        raise InputError(
+            f"{side.source} uses the class {listed(lacking)}, which the names do not have. They "
+            "count from 0."
+        )
+    categories = [
+        found
+        if found.name is not None or found.label is None
+        else found._replace(name=names.get(found.label))
+        for found in side.categories
+    ]
+    return replace(side, categories=categories)
+
+
+def shifted(
+    reference: Detections, prediction: Detections, offset: int | None, names: Mapping[int, str]
+) -> Detections:
+    """With the ids that the user, or Ultralytics' way of numbering, says that the classes have."""
+    labels = [c.label for c in prediction.categories if c.label is not None]
+    new = {label: label + (offset or 0) for label in labels}
+    results = prediction.format == "coco" and not prediction.lists_categories
+    if offset is None and reference.format == "yolo" and results and min(labels, default=0) > 0:
+        known = [
+            *names,
+            *(c.label or 0 for c in (*reference.categories, *reference.own_categories)),
+        ]
+        count = max(known, default=0) + 1
+        gapped = max(labels) > len(_COCO_IDS) >= count and set(labels) <= set(_COCO_IDS)
+        new = {label: _COCO_IDS.index(label) if gapped else label - 1 for label in labels}
+        if max(labels) != count:  # Else only counting from 1 fits.
+            how = "COCO's ids up to 90" if gapped else "counting from 1"
+            prediction = prediction.warned(
+                f"{prediction.source} has no category_id 0, so it was read as {how}, as "
+                "Ultralytics writes it. If its ids are those of the labels, use --class-offset 0."
+            )
+    categories = [
+        c if c.label is None else c._replace(label=new[c.label]) for c in prediction.categories
+    ]
+    return replace(prediction, categories=categories)
+
+
+def doubts(reference: Detections, side: Detections, partners: Sequence[int]) -> Iterator[str]:
+    """About a prediction's classes. Both sides are joined already; `partners` tells how."""
+    counts = np.bincount(side["own_category"], minlength=len(partners))
+    objects = np.bincount(reference["category"], minlength=len(reference.categories))
+    strays = [
+        k
+        for k, place in enumerate(partners)
+        if counts[k] and (place < 0 or not (objects[place] or reference.lists_categories))
+    ]
+    if strays:
+        yield (
+            f"{side.source} has {counted(int(counts[strays].sum()), 'detection')} of a class that "
+            f"the reference does not list ({listed([side.own_categories[k] for k in strays])}), "
+            "which count in no AP."
+        )
+    joined = [
+        (c, reference.categories[k])
+        for c, k in zip(side.own_categories, partners, strict=True)
+        if k >= 0
+    ]
+    renamed = [
+        f"'{a}' is '{b}'"
+        for a, b in joined
+        if a.name and b.name and _folded(a.name) != _folded(b.name)
+    ]
+    if renamed:
+        yield (
+            f"{side.source} shares no class name with the reference, so ids decide: "
+            f"{listed(renamed, 3)}."
+        )
+
+
+def join_categories(
+    reference: Detections, predictions: Sequence[Detections]
+) -> tuple[list[Category], list[list[int]]]:
+    """All classes, and where each side's are among them: -1 if the reference rules one out."""
+    own = _distinct(reference)
+    partners = [_partners(reference, own, prediction) for prediction in predictions]
+    extra = {c for side in partners for c in side} - set(own)
+    known = own if reference.lists_categories else sorted({*own, *extra}, key=category_order)
+    position = {category: index for index, category in enumerate(known)}
+    return known, [[position.get(c, -1) for c in side] for side in [own, *partners]]
+
+
+def _distinct(side: Detections) -> list[Category]:
+    names = [c.name for c in side.categories if c.label is None]
+    if len(set(names)) < len(names):
+        raise InputError(f"{side.source} has two categories of one name and no numeric id.")
+    return list(side.categories)
+
+
+def _partners(reference: Detections, own: list[Category], side: Detections) -> list[Category]:
+    """For each of a prediction's classes the reference's, or else one that is new."""
+    by_label: dict[int | None, Category] = {c.label: c for c in own if c.label is not None}
+    exact, alike = defaultdict(list), defaultdict(list)
+    for category in own:
+        if name := _spelling(category, reference):
+            exact[name].append(category)
+            alike[_folded(name)].append(category)
+    spellings = [_spelling(category, side) for category in side.categories]
+    namesakes = [exact.get(name) or alike.get(_folded(name), []) for name in spellings]
+    if any(namesakes):
+        return [
+            _namesake(c, found, side) for c, found in zip(side.categories, namesakes, strict=True)
+        ]
+    if by_label and all(c.label is not None for c in side.categories):
+        return [by_label.get(c.label, c) for c in side.categories]
+    if not own or not len(side):
+        return list(side.categories)
+    if UNNAMED_CLASS in (*own, *side.categories):
+        raise InputError(f"only one of {reference.source} and {side.source} has a column 'class'.")
+    raise InputError(
+        f"no class of {side.source} is one of the reference's: it has "
+        f"{listed(side.categories, 4)}, and {reference.source} has {listed(own, 4)}. Give --names "
+        "FILE to name numbered classes."
+    )
+
+
+def _spelling(category: Category, side: Detections) -> str:
+    """Where a format holds names, digits may be one: teeth and numerals are labelled so."""
+    return category.name or (str(category.label) if side.format in _OF_NAMES else "")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+def _namesake(category: Category, found: list[Category], side: Detections) -> Category:
+    if len(found) > 1:  # Roboflow lists a parent class, which may have its child's name.
+        found = [c for c in found if c.label == category.label] or found
+    if len(found) > 1:
+        raise InputError(
+            f"{side.source} has the class '{category}', and the reference has several of that "
+            f"name: {listed([c.label for c in found])}. Rename one."
+        )
+    return found[0] if found else Category(None, str(category))

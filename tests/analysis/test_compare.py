@@ -226,3 +226,46 @@ def test_history(command):
     assert ioukit.history("runs").table["run"].tolist() == ["e30", "e5", "e20", "e10", "late"]
     scored(a=NOISE[0], ignore=3).save("runs/y.npz")
     assert "differ in ignore" in command("history runs")[2]
+
+
+def test_a_third_model_changes_nothing_between_two():
+    truth = [np.array([[0, 1, 1, 1, 0]])] * 8
+    guesses = {"a": [0, 1, 1, 1, 0], "b": [0, 1, 0, 0, 0], "inventive": [2, 1, 1, 1, 0]}
+    for metric in ("iou", "nsd@0"):
+        models = {name: [np.array([row])] * 8 for name, row in guesses.items()}
+        among_three = compare(ioukit.evaluate_semantic(truth, models, metrics=metric))
+        del models["inventive"]
+        alone = compare(ioukit.evaluate_semantic(truth, models, metrics=metric))
+        assert headline(among_three, model="b")["difference"] == headline(alone)["difference"] < 0
+
+
+def test_a_reference_that_was_only_moved_is_another():
+    results = [
+        ioukit.evaluate_semantic(np.roll(np.pad(np.ones((4, 4)), 8), k, 1), np.ones((20, 20)))
+        for k in (0, 4)
+    ]
+    with pytest.raises(InputError, match="different references"):
+        compare(*results)
+
+
+def test_predicting_less_does_not_pass():
+    line = np.eye(12, dtype=int)
+    models = {"whole": [np.roll(line, 1, 1)] * 8, "timid": [line * (np.arange(12) < 3)] * 8}
+    comparison = compare(ioukit.evaluate_curve([line] * 8, models, metrics="mae", quiet=True))
+    assert "But mae is silent on misses, and speaks for 25%" in comparison.verdict[0]
+    assert "25%" in comparison.failures()[0]
+
+
+def test_six_cases_are_too_few_for_three_pairs():
+    comparison = compare(
+        scored("hd", **{name: NOISE[0, :6] + k / 10 for k, name in enumerate("abc")})
+    )
+    assert comparison.verdict[0].startswith("Too few to tell: with 6 cases, no p")
+
+
+def test_a_false_alarm_loses_an_empty_image():
+    box, nothing = {"boxes": [[0, 0, 9, 9]], "scores": [1]}, {"boxes": [], "scores": []}
+    result = ioukit.evaluate_detection(
+        [{"boxes": box["boxes"]}, {"boxes": []}], {"a": [box, box], "b": [box, nothing]}
+    )
+    assert compare(result).table("cases")["difference"].tolist() == [1, 0]

@@ -198,8 +198,9 @@ def _for_objects(found: Survey, wants: Priorities) -> Iterator[Advice]:
         )
     if wants.miss_cost:
         yield Advice(
-            "Misses and false alarms cost differently, so judge recall and precision apart.",
-            subject="costs",
+            f"F1 weighs both errors alike. Choose the model with the least {wants.miss_cost:g} FN "
+            "+ FP.",
+            (f"fn@{least}", f"fp@{least}"),
         )
     sized = " Sizes vary widely: read the table by size." if _varies(found) else ""
     yield Advice(

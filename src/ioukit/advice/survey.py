@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from ioukit.io.dataset import named_references
-from ioukit.io.detections.formats import SideReading, read_side
+from ioukit.io.delimited import read_text
+from ioukit.io.detections.formats import SideReading, holds_masks, read_side
 from ioukit.io.detections.points import has_diameters, read_points
 from ioukit.io.detections.shapes import shaped
-from ioukit.io.formats import RASTER_EXTENSIONS, extension, is_scan
+from ioukit.io.formats import RASTER_EXTENSIONS, is_scan
 from ioukit.io.labels import Reading
-from ioukit.io.pairing import list_files
 from ioukit.measure.masks import label_masks
 from ioukit.measure.overlap import overlap_table
 from ioukit.measure.parallel import in_order, usable_cores
 from ioukit.tasks.reading import CaseReader
 from ioukit.types.arrays import Floats
 from ioukit.types.case import Absent, Case, Source
+from ioukit.types.errors import InputError
 from ioukit.types.label_map import Layer
 
 _SAMPLE = 40  # cases
@@ -61,15 +62,19 @@ def survey(reference: Path) -> Survey:
     if has_diameters(reference):
         points = read_points(reference, "the reference", "diameter")
         return Survey("points", len(points.names), len(points.names), points.values)
-    if reference.is_dir():
-        others = list_files(reference, (".xml", ".json", ".txt"))
-        pixels = len(list_files(reference, RASTER_EXTENSIONS)) > len(others)
-    else:
-        pixels = bool(extension(reference.name))
-    return _of_pixels(reference) if pixels else _of_detections(reference)
+    return _of_pixels(reference) if holds_masks(reference) else _of_detections(reference)
 
 
 def _of_detections(reference: Path) -> Survey:
+    if reference.suffix == ".parquet" or (
+        reference.suffix == ".json"
+        and reference.with_suffix("").is_dir()
+        and '"segments_info"' in read_text(reference)
+    ):
+        raise InputError(
+            f"{reference} holds molecules or panoptic segments, whose tasks leave little to "
+            "choose. See `ioukit explain --task transcripts` or `--task panoptic`."
+        )
     side = read_side(reference, "the reference", SideReading())
     solid = side.numbers("box").shape[1:] == (6,)
     known = np.array([image.size or (np.nan, np.nan) for image in side.images], float).reshape(

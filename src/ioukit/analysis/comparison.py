@@ -216,6 +216,8 @@ def _failures(study: Study, margin: float, judge: str) -> Iterator[str]:
         model, sign = study.models[own.pair[1]], own.measure.sign
         if lacking := int((scored[baseline] & ~scored[own.pair[1]]).sum()):
             yield f"{model} lacks {counted(lacking, 'case')} that {study.models[baseline]} has."
+        if own.covers_less:
+            yield verdict.on_coverage(study, own)
         worst = (
             min(sign * own.low[-1], sign * own.high[-1])
             if judge == "interval"

@@ -195,6 +195,8 @@ def _rows(
 
     merit = points[0].record.requests[points[0].record.metrics.index(metric)].metric.merit
     values = np.array([figure(point.rows[metric]["value"]) for point in points])
+    cases = np.array([point.record.evidence.scored.sum() for point in points])
+    values[cases < cases.max()] = np.nan  # A run that skips cases cannot be the best.
     best = -1 if np.isnan(values).all() else int(np.nanargmax(merit(values)))
     return [
         {
@@ -223,12 +225,12 @@ def _findings(
     for row in (row for row in rows if row["best"] and leading):
         yield (
             f"{whose}The best {metric} is {amount(row['value'])}, in {row['run']}. As the best of "
-            f"{counted(len(rows), 'run')} on the same cases, it will be somewhat lower on new ones."
+            f"{counted(len(rows), 'run')} on the same cases, it will be somewhat worse on new ones."
         )
     for before, row, step in zip(rows, rows[1:], steps, strict=False):
         if row["drop"]:
             yield (
-                f"{whose}{metric} got worse from {before['run']} to {row['run']}: "
+                f"{whose}{step.measure.title} got worse from {before['run']} to {row['run']}: "
                 f"{amount(row['change'], True)} ({doubt(step)})."
             )
         if leading and step.cases < max(len(step.measure.by_case[0]), 1):

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from ioukit.measure.parallel import in_order, usable_cores
+from ioukit.metrics.registry import Metric
+from ioukit.metrics.terms import CASE_AXIS, CLASS_AXIS
 from ioukit.results.estimators import (
+    RIGHTLY_EMPTY,
     Batch,
     Estimator,
     case_means,
@@ -19,8 +22,16 @@ from ioukit.results.estimators import (
 )
 from ioukit.results.record import Record
 from ioukit.results.resampling import Bootstrap, Units
+from ioukit.results.scoring import Scorer
 from ioukit.results.spread import weighted_mean
 from ioukit.types.arrays import Array, Bools, Floats
+
+
+def credit(values: Floats, metric: Metric) -> Floats:
+    """A model that is rightly empty where another (on axis 0) is not gets the best value."""
+    contested = np.isfinite(values).any(axis=0)
+    values = np.where(values == RIGHTLY_EMPTY, np.where(contested, metric.best, np.nan), values)
+    return np.abs(values) if metric.direction == "zero" else values
 
 
 class Measure:
@@ -50,8 +61,34 @@ class Measure:
 
     @cached_property
     def by_case(self) -> Floats:
-        """Over (model, case, column)."""
-        return self._sized(self.estimator.by_case[..., self._kept])
+        """Over (model, case, column), for all models together."""
+        return self.credited(self.marked)
+
+    @cached_property
+    def marked(self) -> Floats:
+        """The same before any credit is given, which depends on who is compared."""
+        return self.estimator.by_case[..., self._kept]
+
+    def of_pair(self, pair: tuple[int, int]) -> Floats:
+        return self.credited(self.marked[list(pair)])
+
+    def credited(self, values: Floats) -> Floats:
+        return self.completed(credit(values, self.request.metric))
+
+    def coverage(self, cases: Array) -> Floats | None:
+        """For a metric that is silent on misses: the share of the reference that it speaks for."""
+        scorer, covers = self.estimator.scorer, self.request.metric.covers
+        if not isinstance(scorer, Scorer):
+            return None
+        terms = scorer.terms(cases, (CASE_AXIS, CLASS_AXIS)).at(self.request.steps[0])
+        present = terms.cells("reference_size") > 0
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if covers:
+                return (covers(terms) / terms["reference_size"]).ravel()
+            if self.pooled or scorer.whole_map:
+                return None
+            defined = np.isfinite(self.estimator.by_case[:, cases, : present.shape[-1]])
+            return (terms.total(defined & present) / terms.total(present)).ravel()
 
     def informative(self) -> Bools:
         return self.estimator.informative()[..., self._kept]
@@ -60,9 +97,9 @@ class Measure:
         return self.estimator.leverage(self.aggregation)[:, self._kept]
 
     def estimates(self, batch: Batch) -> Floats:
-        """Over (model, draw, column)."""
+        """Over (model, draw, column). Pooled ones are still to be `credited`."""
         if self.pooled:
-            return self._sized(self.estimator.estimates(batch, "pooled")[..., self._kept])
+            return self.estimator.estimates(batch, "pooled")[..., self._kept]
         return self.completed(case_means(self.by_case[:, batch.cases], batch.weights))
 
     def completed(self, values: Floats) -> Floats:
@@ -70,9 +107,6 @@ class Measure:
         if self._members is not None:
             values[..., -1] = weighted_mean(values[..., self._members])
         return values
-
-    def _sized(self, values: Floats) -> Floats:
-        return self.completed(np.abs(values)) if self.request.metric.direction == "zero" else values
 
 
 def resampled(
@@ -95,5 +129,5 @@ def resampled(
 
 def measures_of(record: Record, metrics: Sequence[str]) -> list[Measure]:
     chosen = replace(record, metrics=tuple(metrics))
-    found = estimators(chosen, credit=True)
+    found = estimators(chosen, marks=True)
     return [Measure(record, estimator) for estimator in found if estimator.scorer.classes]

@@ -18,7 +18,7 @@ from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import counted, flag, listed
 
 # These change no model's evidence, or belong to one model.
-_FREE_TO_DIFFER = ("bootstrap", "missing", "ids", "inferred", "label_map")
+_FREE_TO_DIFFER = ("bootstrap", "missing", "ids", "inferred", "failed", "label_map")
 _CASE_TERMS = ("pixels", "diagonal")  # They hold for every class, even one that only another has.
 # These are recorded only where a metric needs them.
 _OF_SOME_METRICS = (

@@ -16,6 +16,7 @@ from ioukit.types.arrays import Array, Floats
 
 Pair = tuple[int, int]  # a baseline, and the model that is set against it
 _TIE = 1e-12
+_NOTICEABLE = 0.01  # of the reference
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +30,13 @@ class Difference:
     low: Floats
     high: Floats
     error: Floats
-    units: Floats
+    units: Floats  # what the cases or patients with a value are worth
+    counts: Floats  # and how many they are
     outcomes: Array  # wins, ties, losses, and cases in which only one has a value
     p: Floats
     adjusted: Floats
-    detectable: Floats
+    detectable: Floats  # NaN where no difference at all could have been shown
+    coverage: tuple[float, float] = (1.0, 1.0)  # the share of the reference behind each value
 
     @property
     def change(self) -> Floats:
@@ -45,7 +48,11 @@ class Difference:
         gains = self.measure.sign * self.change
         found = np.where(gains > 0, "better", "worse")
         found = np.where(self.adjusted <= significance.LEVEL, found, "cannot tell")
-        return list(np.where(np.isnan(self.adjusted), "too few to tell", found).tolist())
+        return list(np.where(np.isnan(self.detectable), "too few to tell", found).tolist())
+
+    @property
+    def covers_less(self) -> bool:
+        return self.coverage[1] < self.coverage[0] - _NOTICEABLE
 
     def columns(self) -> dict[str, Any]:
         counts = dict(zip(("wins", "ties", "losses", "unpaired"), self.outcomes, strict=True))
@@ -63,7 +70,13 @@ class Difference:
 
     def reversed(self) -> "Difference":
         turned = replace(self, values=self.values[::-1], outcomes=self.outcomes[[2, 1, 0, 3]])
-        return replace(turned, pair=(self.pair[1], self.pair[0]), low=-self.high, high=-self.low)
+        return replace(
+            turned,
+            pair=(self.pair[1], self.pair[0]),
+            low=-self.high,
+            high=-self.low,
+            coverage=(self.coverage[1], self.coverage[0]),
+        )
 
     def headline(self) -> "Difference":
         """Without the classes."""
@@ -107,9 +120,16 @@ def corrected(family: Sequence[Difference]) -> list[Difference]:
     adjusted = np.hstack([significance.holm(p[:, :-1]), significance.holm(p[:, -1:])])
     tests = np.append(np.full(p.shape[1] - 1, (~np.isnan(p[:, :-1])).sum()), len(family)).clip(1)
     return [
-        replace(own, adjusted=row, detectable=significance.detectable(own.error, own.units, tests))
+        replace(own, adjusted=row, detectable=_detectable(own, row, tests))
         for own, row in zip(family, adjusted, strict=True)
     ]
+
+
+def _detectable(own: Difference, adjusted: Floats, tests: Array) -> Floats:
+    reachable = (tests * 2.0 ** (1 - own.counts) <= significance.LEVEL) | (
+        adjusted <= significance.LEVEL
+    )
+    return np.where(reachable, significance.detectable(own.error, own.units, tests), np.nan)
 
 
 class Sample:
@@ -127,12 +147,12 @@ class Sample:
     def differences(
         self, measure: Measure, pairs: Sequence[Pair], tests: int
     ) -> Iterator[Difference]:
-        by_case = measure.by_case[:, self.units.cases]
+        coverage = measure.coverage(self.units.cases)
         pooled = measure.estimates(self.whole)[:, 0] if measure.pooled else None
         informative = measure.informative()[:, self.units.cases]
         leverage = measure.leverage()
         for pair in pairs:
-            both = by_case[list(pair)]
+            both = measure.of_pair(pair)[:, self.units.cases]
             gains = measure.sign * (both[1] - both[0])
             lone = np.isnan(both).sum(axis=0) == 1
             outcomes = np.array([gains > _TIE, np.abs(gains) <= _TIE, gains < -_TIE, lone]).sum(
@@ -144,9 +164,9 @@ class Sample:
             if pooled is None:
                 values, drawn, p = self._of_cases(measure, both, tests)
             else:
-                values = pooled[list(pair)]
+                values = measure.credited(pooled[list(pair)])
                 drawn = (
-                    np.diff(self.drawn[measure][list(pair)], axis=0)[0]
+                    np.diff(measure.credited(self.drawn[measure][list(pair)]), axis=0)[0]
                     if self.enough
                     else values[:1]
                 )
@@ -158,8 +178,21 @@ class Sample:
             usable = (units >= LEAST_UNITS) & ~np.isnan(values).any(axis=0)
             p, error = np.where(usable, p, np.nan), np.where(usable, error, np.nan)
             ends = interval(drawn, units)
+            shares = (1.0, 1.0) if coverage is None else (coverage[pair[0]], coverage[pair[1]])
             yield Difference(
-                pair, measure, len(self.units.cases), values, *ends, error, units, outcomes, p, p, p
+                pair,
+                measure,
+                len(self.units.cases),
+                values,
+                *ends,
+                error,
+                units,
+                counts,
+                outcomes,
+                p,
+                p,
+                p,
+                shares,
             )
 
     def _of_cases(

@@ -40,7 +40,11 @@ def standings(
     """By method. Means take the cases that all models have; ranks put a missing case last."""
     by_case, sign = measure.by_case[..., -1], measure.sign
     over_cases = spread(measure.by_case[:, common.cases], 1)
-    found = {measure.aggregation: measure.estimates(Batch(record, common.cases))[:, 0, -1]}
+    found = {
+        measure.aggregation: measure.credited(measure.estimates(Batch(record, common.cases)))[
+            :, 0, -1
+        ]
+    }
     found |= {
         name: measure.completed(values)[:, -1]
         for name, values in (("case_mean", over_cases.mean), ("case_median", over_cases.median))
@@ -49,7 +53,9 @@ def standings(
     mean_ranks = spread(case_ranks(sign * by_case), 1).mean
     ranked["mean_rank"] = Standing(mean_ranks, ranks_of(-mean_ranks))
     if common.count >= LEAST_UNITS:
-        beaten = _rivals_beaten(sign * by_case, record.units(None, bootstrap))
+        beaten = _rivals_beaten(
+            _missing_as_worst(sign * by_case, record), record.units(None, bootstrap)
+        )
         ranked["tests_won"] = Standing(beaten, ranks_of(beaten))
     return ranked
 
@@ -57,6 +63,12 @@ def standings(
 def case_ranks(merits: Floats) -> Floats:
     """NaN in a case in which no model has a value."""
     return np.where(np.isnan(merits).all(axis=0), np.nan, ranks_of(merits))
+
+
+def _missing_as_worst(merits: Floats, record: Record) -> Floats:
+    known = merits[~np.isnan(merits)]
+    worst = known.min() - np.ptp(known) - 1 if len(known) else np.nan
+    return np.where(record.evidence.scored, merits, worst)
 
 
 def _rivals_beaten(merits: Floats, units: Units) -> Floats:

@@ -71,7 +71,7 @@ def _finding(models: tuple[str, ...], own: Difference) -> str:
     how = {
         "better": "more closely than the second rater does",
         "worse": "less closely than the second rater does",
-        "cannot tell": "about as closely as the second rater, as far as these cases can tell",
+        "cannot tell": "with a difference from the second rater that these cases cannot establish",
         "too few to tell": "beside the second rater on too few cases to tell them apart",
     }[own.verdicts[-1]]
     interval = "" if np.isnan(own.low[-1]) else f"; the difference lies from {ends(own)}"

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ioukit.analysis import rankings
-from ioukit.analysis.measure import Measure, measures_of, resampled
+from ioukit.analysis.measure import Measure, credit, measures_of, resampled
 from ioukit.analysis.pairs import Difference, Pair, corrected, differences
 from ioukit.analysis.rankings import Stability, Standing
 from ioukit.results.estimators import columns_of
@@ -89,7 +89,9 @@ class Study:
         if common.count < LEAST_UNITS:
             return None
         (drawn,) = resampled(self.record, [measure], common, self.bootstrap)
-        return rankings.stability(measure.sign * drawn[..., -1], self.standing.ranks)
+        return rankings.stability(
+            measure.sign * measure.credited(drawn)[..., -1], self.standing.ranks
+        )
 
     @cached_property
     def leaderboard(self) -> tuple[Standing, Stability | None] | None:
@@ -165,7 +167,8 @@ class Study:
         ]
         if not chosen:
             raise OptionError(f"--rank-by: {score.metric} has no class '{score.subject}'.")
-        yield from (measure.request.metric.merit(measure.estimator.by_case[..., k]) for k in chosen)
+        values = credit(measure.estimator.by_case[..., chosen], measure.request.metric)
+        yield from np.moveaxis(measure.sign * values, -1, 0)
 
 
 def _facing(found: list[Difference], model: int) -> list[Difference]:

@@ -36,7 +36,7 @@ def _differences(study: Study) -> Iterator[Part]:
 def _cases(study: Study) -> Iterator[Part]:
     measure = study.measures[0]
     for own in study.focus:
-        before, after = measure.by_case[list(own.pair), :, -1]
+        before, after = measure.of_pair(own.pair)[..., -1]
         order = np.argsort(-measure.sign * (after - before), kind="stable")
         yield {
             "model": study.models[own.pair[1]],

@@ -41,9 +41,13 @@ def doubt(own: Difference) -> str:
 
 def sentences(study: Study) -> Iterator[str]:
     if len(study.models) > 2 and study.baseline is None:
-        yield _on_the_leader(study)
+        yield " ".join(
+            [_on_the_leader(study), *(c for own in study.focus for c in _caveats(study, own))]
+        )
     else:
-        yield from (_on_a_pair(study, own) for own in study.focus)
+        yield from (
+            " ".join([_on_a_pair(study, own), *_caveats(study, own)]) for own in study.focus
+        )
     yield from _on_gaps(study)
     yield from _on_dependence(study)
     alarms, empty = study.false_alarms
@@ -52,6 +56,27 @@ def sentences(study: Study) -> Iterator[str]:
             f"{m} {a:,} of {n:,}" for m, a, n in zip(study.models, alarms, empty, strict=True)
         ]
         yield f"False alarms where the reference is empty: {listed(counts, 20)}."
+
+
+def on_coverage(study: Study, own: Difference) -> str:
+    baseline, model = (study.models[index] for index in own.pair)
+    return (
+        f"{own.measure.title} is silent on misses, and speaks for {own.coverage[1]:.0%} of the "
+        f"reference with {model} against {own.coverage[0]:.0%} with {baseline}."
+    )
+
+
+def _caveats(study: Study, own: Difference) -> Iterator[str]:
+    ahead = own if own.measure.sign * own.change[-1] > 0 else own.reversed()
+    if ahead.covers_less:
+        yield f"But {on_coverage(study, ahead)}"
+    excludes_zero, verdict = own.low[-1] > 0 or own.high[-1] < 0, own.verdicts[-1]
+    if verdict != "too few to tell" and excludes_zero == (verdict == "cannot tell"):
+        names = listed([study.models[index] for index in own.pair])
+        yield (
+            f"For {names} it is a close call: the interval and the test disagree, and the test "
+            "decides."
+        )
 
 
 def _on_a_pair(study: Study, own: Difference) -> str:
@@ -84,11 +109,18 @@ def _on_a_pair(study: Study, own: Difference) -> str:
 def _too_few(study: Study, own: Difference) -> str:
     if np.isnan(own.change[-1]):
         return f"There is nothing to tell by: {own.measure.title} has no value for both."
-    found = study.bootstrap.counted(int(own.units[-1]))
+    found = study.bootstrap.counted(int(own.counts[-1]))
+    if own.counts[-1] >= LEAST_UNITS:
+        return (
+            f"Too few to tell: with {found}, no p stays under 0.05 when corrected for "
+            f"{len(study.pairs)} pairs."
+        )
     return f"Too few to tell: with {found} no test can reach p = 0.05, which takes {LEAST_UNITS}."
 
 
 def _could_have(own: Difference) -> str:
+    if own.error[-1] == 0:
+        return "They score the same in every case."
     return f"They could have shown a difference of about {own.detectable[-1]:.2g} or more."
 
 
@@ -139,6 +171,8 @@ def _on_gaps(study: Study) -> Iterator[str]:
 def _on_dependence(study: Study) -> Iterator[str]:
     """Only a first place that the leader does not share counts as a change of winner."""
     leader, first = study.leader, study.measures[0]
+    if (study.standing.ranks == study.standing.ranks.min()).sum() > 1:
+        return
     by_method = {name: standing.ranks for name, standing in study.standings[0].items()}
     by_metric = {
         m.title: own[m.aggregation].ranks
@@ -162,7 +196,7 @@ def _on_dependence(study: Study) -> Iterator[str]:
 
 def moved_cases(study: Study) -> Iterator[str]:
     own, cases = study.focus[0], study.record.evidence.cases
-    before, after = own.measure.by_case[list(own.pair), :, -1]
+    before, after = own.measure.of_pair(own.pair)[..., -1]
     gains = np.nan_to_num(own.measure.sign * (after - before))
     baseline, model = (study.models[index] for index in own.pair)
     clauses = []

@@ -29,6 +29,7 @@ _OTHERS = {
     "compare": "Say whether the models in saved results really differ.",
     "history": "Show the course of a folder of saved results.",
     "show": "Print a saved result again, for a paper or a gate.",
+    "inspect": "Show how a file or folder will be read, without scoring it.",
     "advise": "Look at reference data, and suggest metrics for it.",
     "explain": "Say what a metric measures, and what it is blind to.",
     "nms": "Suppress overlapping detections, and find the setting with the best AP.",

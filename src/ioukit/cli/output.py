@@ -12,6 +12,7 @@ from ioukit.results.paper import FORMATS
 from ioukit.types.errors import OptionError
 
 GATE_FAILED = 1
+_MOST_SAID = 20
 
 
 def printing() -> list[click.Option]:
@@ -48,8 +49,10 @@ def show(subject: Any, as_json: bool, format: str | None, methods: bool) -> None
 
 
 def status_of(failures: Sequence[str]) -> int:
-    for failure in failures:
+    for failure in failures[:_MOST_SAID]:
         say("failed", failure)
+    if len(failures) > _MOST_SAID:
+        say("failed", f"and {len(failures) - _MOST_SAID:,} more.")
     return GATE_FAILED if failures else 0
 
 

@@ -91,8 +91,9 @@ def _run(
 ) -> int:
     form = {name: typed[name] for name in ("as_json", "format", "methods")}
     task = module.TASK(module.OPTIONS.parse(given_options(module.OPTIONS, typed)))
-    existing(reference)
-    models, further = _models(predictions), parsers.items(tables or "")
+    listed = bool(task.options.manifest)  # Then the arguments are columns, not paths.
+    existing(task.options.manifest or reference)
+    models, further = _models(predictions, listed), parsers.items(tables or "")
     output.require_one_form(**form)
     if further and not form["as_json"]:
         raise OptionError("--tables adds to --json. With --out, every table is saved as CSV.")
@@ -150,8 +151,10 @@ def _print(
         output.show(comparison, **form)
 
 
-def _models(arguments: tuple[str, ...]) -> dict[str, Path]:
+def _models(arguments: tuple[str, ...], columns: bool) -> dict[str, Path]:
     split = output.split_names(arguments)
+    if columns:
+        return {name or column: Path(column) for name, column in split}
     unnamed = iter(name_paths([Path(path) for name, path in split if not name], _EXTENSIONS))
     models: dict[str, Path] = {}
     for given, path in split:

@@ -51,8 +51,9 @@ def decode_by_table(rgb: Array, table: Mapping[Colour, int]) -> Array | None:
         return None
     stray = tuple(rgb.reshape(-1, 3)[int(np.argmin(ids))].tolist())
     raise FormatError(
-        f"has the colour {stray}, which is none of the preset's. If it was resized, blended or "
-        "compressed, save it again as PNG, resizing by nearest neighbour only."
+        f"has the colour {stray}, which is in no class of the preset or of --colours. If it was "
+        "resized, blended or compressed, save it again as PNG, resizing by nearest neighbour "
+        "only."
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ioukit.io import pairing
+from ioukit.io.bundles import bundled, layout_against, looks_bundled
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models, role_of
 from ioukit.io.positions import by_position, in_the_same_order
@@ -31,6 +32,7 @@ class Gathering:
     missing: str = "error"
     extensions: tuple[str, ...] = RASTER_EXTENSIONS
     companions: Mapping[str, Any] = field(default_factory=dict)  # further inputs, by option
+    layout: tuple[str, ...] = ()  # of both sides, or the reference's and the predictions'
 
 
 def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
@@ -43,8 +45,13 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
         if not single_or_sized:
             return Dataset(tuple(models), cases)
         return Dataset(tuple(models), in_the_same_order(list(cases), how.extensions))
-    references = named_references(reference, how.extensions)
-    warnings: list[str] = []
+    layout = how.layout[0] if how.layout else _reference_layout(reference, models, how.extensions)
+    references, warnings = named_references(reference, how.extensions, layout), []
+    if not how.layout and is_folder(reference) and looks_bundled(list(references)):
+        warnings.append(
+            f"each file in {reference} was read as a case. If each is one class of its folder's "
+            "case, use --layout file-per-class; --layout files says that they are cases."
+        )
     predictions = [
         _predictions(references, side, model, how, warnings) for model, side in models.items()
     ]
@@ -67,7 +74,23 @@ def _pick(companions: dict[str, dict[str, Source]], name: str) -> dict[str, Sour
     return {option: found[name] for option, found in companions.items() if name in found}
 
 
-def named_references(reference: Any, extensions: tuple[str, ...]) -> dict[str, Source]:
+def _reference_layout(
+    reference: Any, models: Mapping[str, Any], extensions: tuple[str, ...]
+) -> str:
+    first = next(iter(models.values()))
+    if not (is_folder(reference) and is_folder(first)):
+        return "files"
+    ours = pairing.list_files(Path(reference), extensions)
+    if not any("/" in entry.name for entry in ours):
+        return "files"
+    return layout_against(
+        ours, [entry.name for entry in pairing.list_files(Path(first), extensions)]
+    )
+
+
+def named_references(
+    reference: Any, extensions: tuple[str, ...], layout: str | None = None
+) -> dict[str, Source]:
     if isinstance(reference, Mapping):
         if not reference:
             raise InputError("the dictionary of references is empty.")
@@ -75,6 +98,9 @@ def named_references(reference: Any, extensions: tuple[str, ...]) -> dict[str, S
     if not is_folder(reference):
         return {pairing.case_name(Path(reference), extensions): existing(reference)}
     entries = _files(Path(reference), extensions, pairing.CLASS_RENDERINGS)
+    if layout not in (None, "files"):
+        return dict(bundled(Path(reference), entries, str(layout)))
+    entries = pairing.cellpose_masks(entries)
     pairing.require_distinct(entries)
     return {entry.name: entry.path for entry in entries}
 
@@ -98,7 +124,7 @@ def _offered(
     renderings = pairing.INSTANCE_RENDERINGS if option == "instances" else pairing.CLASS_RENDERINGS
     entries = _files(folder, extensions, renderings)
     if option is None:
-        return entries
+        return pairing.cellpose_masks(entries)
     own = {entry.path.resolve() for entry in references}
     others = [entry for entry in entries if entry.path.resolve() not in own] or entries
     return pairing.of_role(others, _AFFIXES[option])
@@ -110,6 +136,7 @@ def _partners(
     role: str,
     extensions: tuple[str, ...],
     option: str | None = None,
+    layout: str | None = "files",
 ) -> tuple[dict[str, Source], list[str]]:
     """Each reference's partner on one side, and the side's items that are nobody's."""
     if isinstance(side, Mapping):
@@ -117,7 +144,12 @@ def _partners(
         return given, [name for name in given if name not in references]
     if is_folder(side):
         entries = [pairing.Entry(name, Path(str(found))) for name, found in references.items()]
-        found = pairing.pair(entries, _offered(Path(side), entries, extensions, option))
+        offered = _offered(Path(side), entries, extensions, option)
+        nested = any("/" in entry.name for entry in offered)
+        layout = layout or (layout_against(offered, list(references)) if nested else "files")
+        if layout != "files":
+            return _bundled_partners(entries, bundled(Path(side), offered, layout))
+        found = pairing.pair(entries, offered)
         pairing.require_no_rivals(found)
         return dict(found.partners), [str(entry.path) for entry in found.unused]
     if is_single(side) and len(references) == 1:
@@ -129,17 +161,34 @@ def _partners(
     )
 
 
+def _bundled_partners(
+    references: list[pairing.Entry], cases: Mapping[str, Source]
+) -> tuple[dict[str, Source], list[str]]:
+    if len(references) == len(cases) == 1:  # One folder against one file, whatever their names.
+        return {references[0].name: next(iter(cases.values()))}, []
+    found = pairing.pair(references, [pairing.Entry(name, Path(name)) for name in cases])
+    partners = {name: cases[path.as_posix()] for name, path in found.partners.items()}
+    return partners, [entry.name for entry in found.unused]
+
+
 def _predictions(
     references: dict[str, Source], side: Any, model: str, how: Gathering, warnings: list[str]
 ) -> dict[str, Source | Absent]:
-    partners, unused = _partners(references, side, role_of(model), how.extensions)
+    partners, unused = _partners(
+        references,
+        side,
+        role_of(model),
+        how.extensions,
+        None,
+        how.layout[-1] if how.layout else None,
+    )
     lacking = [name for name in references if name not in partners]
     where = side if is_path(side) else role_of(model)
     if len(lacking) == len(references):
         raise InputError(
             f"no pairs: no name in {where} fits a reference. The references are "
             f"{listed(lacking, 3)}; the predictions are {listed(unused, 3)}. "
-            "Give each prediction its reference's name"
+            "Give each prediction its reference's name, or pair them in a --manifest"
             + (", or use `instance --preset ctc`." if "man_" in lacking[0] else ".")
         )
     shortfall = f"{where} has no prediction for {counted(len(lacking), 'case')}: {listed(lacking)}."

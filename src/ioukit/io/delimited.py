@@ -5,6 +5,8 @@ import csv
 import io
 import json
 import re
+import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +14,14 @@ from pathlib import Path
 from statistics import median_high
 from typing import Any
 
-from ioukit.types.errors import InputError
+from ioukit.io.formats import refusing
+from ioukit.io.formats.limits import require_affordable
+from ioukit.types.errors import InputError, import_extra
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 200
+_MOST_ALIASES = 20
+GZIP_START = b"\x1f\x8b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +41,23 @@ def encoding_of(start: bytes) -> str:
     return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
+def unpacked(data: bytes, path: Path) -> bytes:
+    """The content, if it is gzip."""
+    if not data.startswith(GZIP_START):
+        return data
+    from ioukit.io.formats.streams import inflating
+
+    with refusing(path), inflating(io.BytesIO(data)) as stream:
+        content = bytearray()
+        while piece := stream.read(1 << 24):
+            content += piece
+            require_affordable([len(content)], 8)  # Text takes several times its size to parse.
+    return bytes(content)
+
+
 def read_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        data = unpacked(path.read_bytes(), path)
         text = data.decode(encoding_of(data))
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
@@ -61,13 +81,28 @@ def read_yaml(path: Path) -> Any:
 
     text = read_text(path)
     try:
+        if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)) > _MOST_ALIASES:
+            raise ValueError("it has so many aliases that it could unfold without bound")
         return yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from error
 
 
 def read_rows(path: Path) -> Rows:
-    return parse_rows(read_text(path), str(path))
+    is_workbook = path.suffix.lower() == ".xlsx"
+    return parse_rows(_sheet_as_text(path) if is_workbook else read_text(path), str(path))
+
+
+def _sheet_as_text(path: Path) -> str:
+    """The first sheet of a workbook, with the values that its formulas last gave."""
+    openpyxl = import_extra("openpyxl", "tables", f"reading {path}")
+    text = io.StringIO()
+    with refusing(path), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        require_affordable([sum(m.file_size for m in zipfile.ZipFile(file).infolist())], 32)
+        sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
+        sheet.reset_dimensions()  # Some writers declare a wrong size.
+        csv.writer(text, delimiter="\t").writerows(sheet.values)
+    return text.getvalue()
 
 
 def parse_rows(text: str, source: str) -> Rows:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ioukit.io.grids import padded, resampled
 from ioukit.io.labels import squeezed
 from ioukit.types.arrays import Floats
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import Geometry, LabelMap
-from ioukit.types.notes import Note
+from ioukit.types.notes import Note, inferred
 from ioukit.types.text import as_reference, dimensions, listed
 
 _AFFINE_TOLERANCE = 1e-3
@@ -17,9 +18,24 @@ _MILLIMETRES = {"mm": 1.0, "µm": 1e-3}
 
 
 def align(
-    reference: LabelMap, other: LabelMap, spacing_overridden: bool = False
+    reference: LabelMap, other: LabelMap, spacing_overridden: bool = False, resample: bool = False
 ) -> tuple[LabelMap, list[Note]]:
     """`other` with the reference's shape and axes, and what had to be done or assumed."""
+    try:
+        return _aligned(reference, other, spacing_overridden)
+    except GridError:
+        if not resample:
+            raise
+    return resampled(other, reference)
+
+
+class GridError(InputError):
+    """The two sides lie on different grids."""
+
+
+def _aligned(
+    reference: LabelMap, other: LabelMap, spacing_overridden: bool
+) -> tuple[LabelMap, list[Note]]:
     notes = []
     placed = [side.geometry.affine is not None for side in (reference, other)]
     if all(placed):
@@ -29,18 +45,20 @@ def align(
                 f"the orientation is {_orientation(other)} and the reference's "
                 f"{_orientation(reference)}, so the axes were turned to match."
             )
-            notes.append(Note(other.source, text))
+            notes.append(Note(other.source, inferred("turned", text)))
+        turned = padded(turned, reference) if other.geometry.partial else turned
         _require_same_shape(reference, turned)
         _require_same_affine(reference, turned)
         other = turned
     else:
+        other = padded(other, reference) if other.geometry.partial else other
         _require_same_shape(reference, other)
         if not spacing_overridden:
             _require_same_spacing(reference, other)
         if any(placed):
             unplaced = other if placed[0] else reference
             text = "the file gives no orientation, so its axes were taken to be the scan's i, j, k."
-            notes.append(Note(unplaced.source, text))
+            notes.append(Note(unplaced.source, inferred("axes-as-ijk", text)))
     if other.shape != reference.shape:
         other = other.viewed(lambda pixels: pixels.reshape(reference.shape))
     return other, notes
@@ -119,9 +137,9 @@ def _require_same_shape(reference: LabelMap, other: LabelMap) -> None:
     advice = (
         "The axes look reordered. Save it in the reference's axis order."
         if sorted(own) == sorted(wanted)
-        else "Bring it onto the reference's grid, by nearest neighbour if it has to be resized."
+        else "Bring it onto the reference's grid; --resample does so by nearest neighbour."
     )
-    raise InputError(
+    raise GridError(
         f"{other.source} has shape {_described(other)}, but {as_reference(reference.source)} "
         f"has {_described(reference)}. {advice}"
     )
@@ -138,10 +156,10 @@ def _require_same_affine(reference: LabelMap, other: LabelMap) -> None:
     rescaled = not np.allclose(lengths[0], lengths[1], rtol=_SPACING_TOLERANCE / 10, atol=0)
     faults = ["spacing" if rescaled else "direction"] if differs[:, :3].any() else []
     faults += ["origin"] if differs[:, 3].any() else []
-    raise InputError(
+    raise GridError(
         f"{other.source} lies on another grid than its reference: the two differ in "
-        f"{listed(faults)}. It has {_placement(other)}; {reference.source} has "
-        f"{_placement(reference)}. Resample it onto the reference's grid or, if only its header "
+        f"{listed(faults)}. It has {placement(other)}; {reference.source} has "
+        f"{placement(reference)}. Use --resample or, if only its header "
         "is wrong, save it with the reference's header."
     )
 
@@ -155,7 +173,7 @@ def _require_same_spacing(reference: LabelMap, other: LabelMap) -> None:
         pairs = zip(side.geometry.spacing, side.shape, strict=True)
         steps.append([step * scale for step, length in pairs if length != 1])
     if not np.allclose(steps[0], steps[1], rtol=_SPACING_TOLERANCE, atol=0):
-        raise InputError(
+        raise GridError(
             f"{other.source} has another spacing than its reference: it is {_described(other)}, "
             f"and {reference.source} is {_described(reference)}. Resample it onto the "
             "reference's grid or, if only its header is wrong, save it with the right spacing."
@@ -167,7 +185,9 @@ def _described(labels: LabelMap) -> str:
     return dimensions(labels.shape) + (f" at {dimensions(spacing)} {unit}" if spacing else "")
 
 
-def _placement(labels: LabelMap) -> str:
+def placement(labels: LabelMap) -> str:
+    if labels.geometry.affine is None:
+        return f"shape {_described(labels)}"
     affine = _affine(labels)
     origin = ", ".join(f"{value + 0:.7g}" for value in affine[:3, 3])
     tilt = np.degrees(np.arccos(np.clip(np.abs(_directions(affine)).max(axis=0).min(), 0, 1)))

@@ -1,7 +1,7 @@
 """Understands a file or an array as a map of labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ import numpy as np
 
 from ioukit.io import colours, memory, values
 from ioukit.io.formats import read_raster
+from ioukit.io.layers import as_segments
 from ioukit.io.raster import FormatError, Raster
 from ioukit.types.arrays import Array
 from ioukit.types.case import InMemory, Source
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap, Layer
-from ioukit.types.notes import Note
+from ioukit.types.notes import Note, inferred
 from ioukit.types.text import dimensions
 
 # A volume could be one-hot by chance only along a long axis, as a layer traced in a retina is.
@@ -29,6 +30,10 @@ class Reading:
     probability_threshold: float | None = None
     class_axis: int | None = None  # of predictions
     infer_class_axis: bool = True
+    arrays: tuple[str, ...] = ()  # in an archive: for both sides, or the reference's and the rest
+    resample: bool = False
+    by_class: bool = False  # values are to be classes, not objects
+    class_names: Mapping[int, str] = field(default_factory=dict)
 
 
 class Decoded(NamedTuple):
@@ -40,10 +45,17 @@ class Decoded(NamedTuple):
     blank: bool = False  # it stands in for a missing prediction
 
 
-def fetch(source: Source, class_axis: int | None = None) -> Raster:
+def fetch(source: Source, reading: Reading | None = None, predicted: bool = False) -> Raster:
     """The values as they are stored: the costly part of reading."""
+    reading = reading or Reading()
     if isinstance(source, Path):
-        return read_raster(source)
+        return read_raster(source, reading.arrays[-predicted] if reading.arrays else None)
+    if hasattr(source.value, "layout") and hasattr(source.value, "parts"):  # several files
+        bundled: Raster = source.value.read(
+            replace(reading, arrays=reading.arrays[-predicted:][:1])
+        )
+        return bundled
+    class_axis = reading.class_axis if predicted and reading.probability_threshold is None else None
     if hasattr(source.value, "dataobj"):  # an image of nibabel's
         from ioukit.io.formats import nifti
 
@@ -68,6 +80,17 @@ def decode(
 
 def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(length for length in shape if length != 1)
+
+
+def _by_class(drawing: Raster) -> Raster:
+    """From its objects' ids to their classes. Where none has a class, all are class 1."""
+    kinds = [kind or "unclassified" for kind in drawing.object_classes]
+    ids = {kind: label for label, kind in enumerate(sorted(set(kinds)), start=1)}
+    table = np.array([0, *(ids[kind] for kind in kinds)], np.min_scalar_type(len(ids)))
+    names = (
+        tuple((label, kind) for kind, label in ids.items()) if any(drawing.object_classes) else ()
+    )
+    return replace(drawing, values=table[drawing.values], names=names, named_only=bool(names))
 
 
 def _is_one_hot_along(stored: Array, axis: int) -> bool:
@@ -103,7 +126,10 @@ class _Decoder:
             raise FormatError(f"holds values of type {stored.dtype}, not numbers.")
         if stored.size == 0 or stored.ndim == 0:
             raise FormatError(f"has no pixels: its shape is {stored.shape}.")
-        if self.raster.segments:
+        if self.raster.object_classes and self.reading.by_class:
+            self.raster = _by_class(self.raster)
+            stored = self.raster.values
+        if self.raster.segments or self.raster.layered:
             arrays = [stored] if self.raster.channel_axis is None else np.moveaxis(stored, -1, 0)
         else:
             arrays = [self._without_channels(stored)]
@@ -114,7 +140,10 @@ class _Decoder:
                 "batch, pass a list of cases; for class scores, give --class-axis."
             )
         raster = self.raster
-        labels = LabelMap(self.source, layers, self.geometry, raster.names, raster.segments)
+        labels = LabelMap(
+            self.source, layers, self.geometry, raster.names, raster.segments, raster.named_only
+        )
+        labels = as_segments(labels, dict(raster.names)) if raster.named_only else labels
         notes = tuple(Note(self.source, text) for text in self.notes)
         return Decoded(labels, self.picture, self.by_table, self.coloured, notes)
 
@@ -137,9 +166,10 @@ class _Decoder:
         if stored.shape[axis] > 1 and not values.may_be_class_scores(stored):
             return self._from_whole_channels(stored, axis)
         if stored.shape[axis] > 1:
-            self.notes.append(
+            self._infer(
+                "arg-max",
                 f"axis {axis % stored.ndim} was read as the scores of {stored.shape[axis]} "
-                "classes, and each pixel got the best one."
+                "classes, and each pixel got the best one.",
             )
         return self._from_scores(stored, axis)
 
@@ -210,14 +240,16 @@ class _Decoder:
                 "from the original, as PNG or TIFF."
             )
         self.coloured = True
-        self.notes.append("each colour was read as a class. For VOC or Cityscapes, use --preset.")
+        self._infer("colours", "each colour was read as a class. --colours or --preset names them.")
         return colours.colours_as_ids(channels)
 
     def _from_levels(self, array: Array, threshold: float) -> Array:
         """A prediction of whole numbers, where the user has spoken of probabilities."""
         if array.min() >= 0 and array.max() <= 1:
             if array.any():
-                self.notes.append("it holds only 0 and 1, so it was read as a finished mask.")
+                self._infer(
+                    "finished-mask", "it holds only 0 and 1, so it was read as a finished mask."
+                )
             return array
         if array.dtype.kind != "u" or array.itemsize > 2:
             raise FormatError(
@@ -225,18 +257,34 @@ class _Decoder:
                 "scale. Save probabilities as floats from 0 to 1, or as 8 or 16 bits."
             )
         top = np.iinfo(array.dtype).max
-        self.notes.append(f"the values were read as probabilities, with {top} for 1.")
+        self._infer(
+            "levels-as-probabilities", f"the values were read as probabilities, with {top} for 1."
+        )
         return array >= threshold * top
 
     def _as_ids(self, array: Array) -> Array:
         threshold = self.reading.probability_threshold
+        if array.dtype.kind == "f" and threshold is not None and values.are_logits(array):
+            self._infer("logits", "the values were read as logits, and cut after the sigmoid.")
+            return values.logits_reaching(array, threshold)
         if array.dtype.kind == "f":
             return values.floats_as_ids(array, threshold)
         if threshold is not None and self.like is not None and array.dtype.kind != "b":
             return self._from_levels(array, threshold)
         if self.raster.lossy and array.ndim == 2:
-            self.notes.append(
-                "JPEG is lossy, so the mask was cut at mid-grey into 0 and 255. PNG would be exact."
+            self._infer(
+                "jpeg-cut",
+                "JPEG is lossy, so the mask was cut at mid-grey into 0 and 255. PNG would be "
+                "exact.",
             )
             return values.two_levels(array)
+        if self.raster.may_be_smoothed and values.has_soft_edges(array):
+            self._infer(
+                "soft-edges-cut",
+                "its edges are anti-aliased, so it was cut at mid-grey into 0 and 255.",
+            )
+            return np.where(array > 127, np.uint8(255), np.uint8(0))
         return array
+
+    def _infer(self, tag: str, text: str) -> None:
+        self.notes.append(inferred(tag, text))

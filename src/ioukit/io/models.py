@@ -1,11 +1,13 @@
 """Gives each model its name."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ioukit.io import pairing
+from ioukit.io.globs import is_pattern
 from ioukit.io.sources import is_folder, is_path, is_single
 from ioukit.types.errors import InputError
 from ioukit.types.text import listed
@@ -35,6 +37,11 @@ def name_paths(paths: Sequence[Path], extensions: tuple[str, ...]) -> dict[str, 
     for path in paths:
         whole = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps the name it was given
         last = whole.name if is_folder(whole) else pairing.case_name(whole, extensions)
+        if is_pattern(whole):  # What is left of `*_unet.png`, or else the folder.
+            above = [part for part in whole.parts[1:-1] if "*" not in part]
+            last = re.sub(r"^[\W_]+|[\W_]+$", "", pairing.case_name(whole, extensions)) or "".join(
+                above[-1:]
+            )
         parts.append([*whole.parts[1:-1], last])
     depths = [1] * len(paths)
     while True:

@@ -16,14 +16,23 @@ _ID_THEN_NAME = re.compile(r"(-?[0-9]+)(?:\s*[:=]\s*|\s+)(\S.*)")
 _ITK_SNAP = re.compile(r'([0-9]+)(?:\s+[0-9.]+){6}\s+"(.*)"')
 
 
+class NnunetNames(dict[int, str]):
+    """Its labels may also be regions, and one may mark what is not annotated."""
+
+    regions: dict[str, tuple[int, ...]]
+    ignored: tuple[int, ...]
+
+
 def read_names(given: Any) -> dict[int, str]:
     if not is_path(given):
         return _from_data(given, "names")
     path = existing(given)
+    if path.suffix.lower() == ".xlsx":
+        return _from_table(delimited.read_rows(path), path)
     text = delimited.read_text(path)
     is_yaml = path.suffix.lower() in (".yaml", ".yml")
     if not is_yaml and not text.lstrip().startswith(("{", "[")):
-        return _from_lines(text, path) or _from_table(text, path)
+        return _from_lines(text, path) or _from_table(delimited.parse_rows(text, str(path)), path)
     data = delimited.read_yaml(path) if is_yaml else delimited.read_json(path)
     if isinstance(
         data, dict
@@ -36,13 +45,25 @@ def _from_data(data: Any, source: str) -> dict[int, str]:
     if isinstance(data, Mapping):
         if all(_is_id(key) for key in data):
             return _distinct(data.items(), source)
-        # A list of ids is a region of nnU-Net's, not a class.
-        single = {name: label for name, label in data.items() if not isinstance(label, list)}
-        if single and all(_is_id(label) for label in single.values()):
-            return _distinct(((label, name) for name, label in single.items()), source)
+        lists = {str(name): ids if isinstance(ids, list) else [ids] for name, ids in data.items()}
+        if lists and all(ids and all(map(_is_id, ids)) for ids in lists.values()):
+            return _of_nnunet(
+                {name: tuple(int(float(k)) for k in ids) for name, ids in lists.items()}, source
+            )
     elif isinstance(data, list | tuple) and all(isinstance(name, str) for name in data):
         return _distinct(enumerate(data), source)
     raise OptionError(f"{source} must be a list of names from class 0 on, or pairs of id and name.")
+
+
+def _of_nnunet(labels: dict[str, tuple[int, ...]], source: str) -> NnunetNames:
+    ignored = labels.pop("ignore", ())
+    # Where there are regions, nnU-Net scores every entry as one.
+    by_region = any(len(ids) > 1 for ids in labels.values())
+    regions = {name: ids for name, ids in labels.items() if by_region and ids != (0,)}
+    single = ((ids[0], name) for name, ids in labels.items() if name not in regions)
+    names = NnunetNames(_distinct(single, source))
+    names.regions, names.ignored = regions, ignored
+    return names
 
 
 def _from_lines(text: str, path: Path) -> dict[int, str] | None:
@@ -65,8 +86,8 @@ def _from_lines(text: str, path: Path) -> dict[int, str] | None:
     return _distinct(enumerate(filled[headed:]), str(path))
 
 
-def _from_table(text: str, path: Path) -> dict[int, str]:
-    table = delimited.without_row_numbers(delimited.parse_rows(text, str(path)))
+def _from_table(found: delimited.Rows, path: Path) -> dict[int, str]:
+    table = delimited.without_row_numbers(found)
     headed = not any(map(_is_id, table.header))
     rows = table.body if headed else [table.header, *table.body]
     keys = [delimited.column_key(name) if headed else "" for name in table.header]

@@ -1,16 +1,14 @@
 """Cells as polygons: the vendors' boundary tables, and GeoJSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ioukit.io import delimited
 from ioukit.io.columns import COLUMN_EXTENSIONS, ColumnReader
 from ioukit.io.formats import extension
+from ioukit.io.geojson import Polygon, polygons_of, read_features
 from ioukit.types.arrays import Floats
 from ioukit.types.case import Source
 from ioukit.types.errors import InputError, import_extra
@@ -19,7 +17,6 @@ from ioukit.types.text import listed
 _GEOJSON = (".geojson", ".json")
 OUTLINE_EXTENSIONS = (*COLUMN_EXTENSIONS, *_GEOJSON)
 
-Polygon = list[Floats]  # rings of x, y: the outline, and then its holes
 
 _VERTICES = (("vertex_x", "vertex_y"), ("x_global_px", "y_global_px"), ("x", "y"))
 _CELL_IDS = ("cell_id", "EntityID", "cell", "label", "id")
@@ -91,47 +88,13 @@ def _from_wkb(table: ColumnReader, cell: str, geometry: str) -> Outlines:
         except (TypeError, shapely.errors.ShapelyError) as error:
             raise InputError(f"{table.source}: '{geometry}' is not WKB ({error}).") from error
         for index, shape in zip(indices, shapes, strict=True):
-            cells[names[index]] += _polygons(shape and shape.__geo_interface__)
+            cells[names[index]] += polygons_of(shape and shape.__geo_interface__)
     return Outlines(dict(cells))
 
 
 def _from_geojson(path: Path) -> Outlines:
-    data = delimited.read_json(path)
-    try:
-        features = _features(data)
-        kinds = [(feature.get("properties") or {}).get("objectType") for feature in features]
-        # QuPath exports the regions in which it looked for cells together with the cells.
-        if {"cell", "detection"} & set(kinds):
-            features = [f for f, kind in zip(features, kinds, strict=True) if kind != "annotation"]
-        cells: dict[str, list[Polygon]] = defaultdict(list)
-        for index, feature in enumerate(features, start=1):
-            cells[_name(feature, index)] += _polygons(feature.get("geometry", feature))
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid GeoJSON of polygons: {error!r}.") from error
-    return Outlines(dict(cells), in_pixels=any(kinds))
-
-
-def _features(data: Any) -> list[Any]:
-    if isinstance(data, list):
-        return data
-    return list(next((data[key] for key in ("features", "geometries") if key in data), [data]))
-
-
-def _name(feature: Any, index: int) -> str:
-    holders = (feature.get("properties") or {}, feature)
-    keys = ("cell_id", "cell", "id")
-    return str(next((h[key] for key in keys for h in holders if h.get(key) is not None), index))
-
-
-def _polygons(geometry: Any) -> Iterator[Polygon]:
-    if not geometry:
-        return
-    if geometry["type"] == "GeometryCollection":
-        yield from (polygon for part in geometry["geometries"] for polygon in _polygons(part))
-        return
-    if geometry["type"] not in ("Polygon", "MultiPolygon"):
-        raise ValueError(f"a {geometry['type']} has no area")
-    single = geometry["type"] == "Polygon"
-    for rings in [geometry["coordinates"]] if single else geometry["coordinates"]:
-        if rings:
-            yield [np.array(ring, np.float64)[:, [0, 1]] for ring in rings]
+    cells: dict[str, list[Polygon]] = defaultdict(list)
+    features = read_features(path)
+    for feature in features:
+        cells[feature.name] += feature.polygons
+    return Outlines(dict(cells), in_pixels=any(feature.from_qupath for feature in features))

@@ -9,14 +9,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ioukit.io.formats import extension
+from ioukit.io.globs import is_pattern, matches
 from ioukit.types.errors import InputError
 from ioukit.types.text import listed, natural_order
 
 _ROLES = "masks?|pred(?:s|ictions?|icted)?|gt|seg(?:mentation)?|labels?|ref(?:erence)?|truth"
 _CITYSCAPES = r"gt(?:fine|coarse)_(?:labelids|labeltrainids|color|instanceids)|leftimg8bit"
-_SUFFIX = re.compile(rf"(?<=.)[_\-. ](?:{_CITYSCAPES}|cp_masks|detection_map|{_ROLES})$")
+_SUFFIX = re.compile(
+    rf"(?<=.)[_\-. ](?:{_CITYSCAPES}|cp_masks|rois?|roiset|detection_map|{_ROLES})$"
+)
 _PREFIX = re.compile(rf"^(?:{_ROLES})[_\-. ](?=.)")
 _COMPANION = re.compile(r"(.*_gt(?:fine|coarse))_(labelids|labeltrainids|color|instanceids)$")
+_SECOND_CHOICES = (".npz", ".zip", ".geojson")
+_OF_CELLPOSE = re.compile(
+    r"_(?:seg|flows|dP|cp_output|cp_outlines|outlines|cp_flows|cellprob|rois)$"
+)
 
 # Cityscapes keeps several renderings of each image side by side; the first that exists is read.
 CLASS_RENDERINGS = ("labelids", "labeltrainids", "color")
@@ -44,12 +51,58 @@ def list_files(
     folder: Path, extensions: tuple[str, ...], renderings: tuple[str, ...] = CLASS_RENDERINGS
 ) -> list[Entry]:
     """The files with these extensions at any depth, without hidden ones, in natural order."""
+    if is_pattern(folder):
+        found = [(name, path) for name, path in matches(folder) if extension(path.name, extensions)]
+    else:
+        found = [
+            (p.relative_to(folder).as_posix(), p) for p in _walk(folder, extensions, frozenset())
+        ]
     entries = [
-        Entry((path.parent.relative_to(folder) / case_name(path, extensions)).as_posix(), path)
-        for path in _walk(folder, extensions, frozenset())
+        Entry(name[: len(name) - len(extension(name, extensions))], path) for name, path in found
     ]
-    entries = _one_rendering_each(entries, renderings)
+    entries = _one_rendering_each(without_by_products(entries), renderings)
     return sorted(entries, key=lambda entry: (natural_order(entry.name), entry.path))
+
+
+def without_by_products(entries: list[Entry]) -> list[Entry]:
+    """What tools save beside their masks: nnU-Net's probabilities, archives, earlier results."""
+    plain = (
+        {_core_path(e.name) for e in entries if e.path.suffix.lower() not in _SECOND_CHOICES}
+        if any(e.path.suffix.lower() in _SECOND_CHOICES for e in entries)
+        else None
+    )
+    if plain is None:
+        return entries
+    from ioukit.io.formats.drawings import holds_rois
+
+    def counts(entry: Entry) -> bool:
+        ending = entry.path.suffix.lower()
+        if ending in _SECOND_CHOICES and (
+            _core_path(entry.name) in plain or entry.path.name == "result.npz"
+        ):
+            return False
+        return ending != ".zip" or holds_rois(entry.path)
+
+    return list(filter(counts, entries))
+
+
+def cellpose_masks(entries: list[Entry]) -> list[Entry]:
+    """Cellpose writes its masks, flows and previews beside the images. Only the masks count."""
+    best: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.name.endswith("_cp_masks"):
+            best[entry.name.removesuffix("_cp_masks")] = entry
+        elif entry.path.name.endswith("_seg.npy"):
+            best.setdefault(entry.name.removesuffix("_seg"), entry)
+
+    def is_beside(entry: Entry) -> bool:
+        own = best.get(_OF_CELLPOSE.sub("", entry.name))
+        plain_npy = (
+            own is not None and entry.path.suffix == ".npy" and not entry.name.endswith("_seg")
+        )
+        return own not in (None, entry) and not plain_npy and not entry.name.endswith("_cp_masks")
+
+    return [entry for entry in entries if not is_beside(entry)] if best else entries
 
 
 def require_distinct(references: list[Entry]) -> None:

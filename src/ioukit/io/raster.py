@@ -14,8 +14,12 @@ class Raster:
     channel_axis: int | None = None
     picture: bool = False  # the channels are grey or red, green and blue, and perhaps alpha
     lossy: bool = False
+    may_be_smoothed: bool = False  # it is of a kind that drawing programs write
     names: tuple[tuple[int, str], ...] = ()
     segments: tuple[Segment, ...] = ()  # if there are any, channels are their layers
+    layered: bool = False  # they are layers even without segments
+    named_only: bool = False  # the values only stand for `names`
+    object_classes: tuple[str, ...] = ()  # of a drawing's objects, from 1 on
     notes: tuple[str, ...] = ()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ioukit.io.formats import extension
+from ioukit.io.globs import is_pattern, matches
 from ioukit.io.memory import is_array
 from ioukit.types.case import InMemory, Source
 from ioukit.types.errors import InputError
@@ -18,12 +19,17 @@ def existing(value: Any) -> Path:
     if value == "":
         raise InputError("a path is empty. Is a shell variable not set?")
     path = Path(value)
-    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+    if is_pattern(path):
+        if not matches(path):
+            raise InputError(f"no file fits the pattern {path}.")
+    elif not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
         raise InputError(f"{path} does not exist.")
     return path
 
 
 def is_folder(value: Any) -> bool:
+    if is_path(value) and is_pattern(Path(value)):
+        return True
     return is_path(value) and existing(value).is_dir() and not extension(Path(value).name)
 
 

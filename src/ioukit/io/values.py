@@ -46,10 +46,48 @@ def floats_as_ids(values: Array, threshold: float | None) -> Array:
     advice = (
         "If they are probabilities, cut them, or give --probability-threshold where offered."
         if probabilities
-        else "If they are logits, apply the sigmoid and give --probability-threshold. "
+        else "If they are logits, give --probability-threshold. "
         "If labels were interpolated, resample them again by nearest neighbour."
     )
     raise FormatError(f"holds fractions from {low:.3g} to {high:.3g}, not whole ids. {advice}")
+
+
+def are_logits(values: Array) -> bool:
+    """Ids and probabilities are never both negative and fractional."""
+    sample = values.flat[:: max(values.size // _CHUNK, 1)]
+    return bool(values.min() < -_ROUNDING and np.abs(sample - np.rint(sample)).max() > _ROUNDING)
+
+
+def logits_reaching(values: Array, probability: float) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.asarray(values >= np.log(np.float64(probability) / (1 - probability)))
+
+
+def has_soft_edges(grey: Array) -> bool:
+    """Whether all greys lie in thin lines between black and white, and in many levels."""
+    if grey.ndim != 2 or grey.dtype != np.uint8 or not (grey[::4] - np.uint8(64) < 128).any():
+        return False
+    middle = (grey > 63) & (grey < 192)
+    if grey.min() > 0 or grey.max() < 255 or len(np.unique(grey[(grey > 0) & (grey < 255)])) < 7:
+        return False
+    from scipy import ndimage
+
+    between = ndimage.maximum_filter(grey, 7) - ndimage.minimum_filter(grey, 7) > 191
+    return bool(
+        between[middle].mean() > 0.95
+        and (grey == 255).sum() > middle.sum() / 4
+        and not _has_patch(grey, middle)
+    )
+
+
+def _has_patch(grey: Array, marked: Array) -> bool:
+    """Of two by two pixels of one level, here and there, as objects would give."""
+    even = (
+        (grey[1:, 1:] == grey[:-1, :-1])
+        & (grey[1:, :-1] == grey[:-1, 1:])
+        & (grey[1:, 1:] == grey[1:, :-1])
+    )
+    return bool((even & marked[1:, 1:]).sum() > marked.sum() / 20)
 
 
 def is_one_hot(values: Array, axis: int) -> bool:

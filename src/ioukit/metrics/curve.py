@@ -80,6 +80,7 @@ _error = partial(
     range=(0.0, math.inf),
     direction="lower",
     undefined="the two curves share no row",
+    covers=lambda terms: terms["shared"],
 )
 
 REGISTRY = Registry(

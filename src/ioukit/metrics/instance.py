@@ -47,6 +47,7 @@ def _over_pairs(metric: Metric) -> Metric:
         scope=Scope.CLASSES,
         pools=True,
         undefined="no objects match",
+        covers=lambda terms: terms.own(f"{metric.id}_pairs"),
     )
 
 

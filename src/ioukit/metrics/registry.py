@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any, Literal
 
-from ioukit.metrics.terms import term_key
+from ioukit.metrics.terms import Terms, term_key
 from ioukit.types.arrays import Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
@@ -73,6 +73,8 @@ class Metric:
     direction: Literal["higher", "lower", "zero"] = "higher"
     undefined: str = "its denominator is 0"  # why, when the formula gives no number
     formula: str = ""  # where the meaning does not spell it out
+    # If it is silent on what a model misses: how much of `reference_size` it does speak for.
+    covers: Callable[[Terms], Floats] | None = None
 
     @property
     def best(self) -> float:

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from ioukit.measure.ranking import least_score
 from ioukit.metrics.ranked import Ranked
 from ioukit.metrics.registry import Scope
-from ioukit.metrics.terms import CASE_AXIS
+from ioukit.metrics.terms import CASE_AXIS, Terms
 from ioukit.results.ranked import RankedScorer, views
 from ioukit.results.record import Record
 from ioukit.results.resampling import Units
-from ioukit.results.scoring import ALL_CASES, Scorer, Scores
+from ioukit.results.scoring import ALL_CASES, Scorer
 from ioukit.results.spread import weighted_mean
 from ioukit.types.arrays import Array, Bools, Floats
 
 PER_CASE = "mean_of_case_averages"
+RIGHTLY_EMPTY = np.inf  # No score is infinite, so this can mark where both sides are empty.
 
 
 class Batch:
@@ -42,8 +44,8 @@ class Batch:
 class TermEstimator:
     """Its arrays end in an axis of the classes and then the averages."""
 
-    def __init__(self, scorer: Scorer, credit: bool) -> None:
-        self.scorer, self.request, self._credit = scorer, scorer.request, credit
+    def __init__(self, scorer: Scorer, marks: bool) -> None:
+        self.scorer, self.request, self._marks = scorer, scorer.request, marks
 
     @property
     def aggregations(self) -> list[str]:
@@ -53,12 +55,10 @@ class TermEstimator:
     @cached_property
     def by_case(self) -> Floats:
         """Over (model, case, column)."""
-        terms = self.scorer.terms(ALL_CASES)
-        values = self._values(self.scorer.score(terms))
-        return np.concatenate([values, self.scorer.averaged(values, terms)], axis=-1)
+        return self._columns(self.scorer.terms(ALL_CASES))
 
     def informative(self) -> Bools:
-        return ~np.isnan(self.by_case)
+        return np.isfinite(self.by_case)
 
     def leverage(self, aggregation: str) -> Floats:
         """Over (case, column): how much a case weighs. In a pooled score that goes by its size."""
@@ -71,14 +71,13 @@ class TermEstimator:
             self.scorer.averages,
         )
 
-    def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
-        """Over (model, draw, column). `by_case` stands in for the cases' own values."""
+    def estimates(self, batch: Batch, aggregation: str) -> Floats:
+        """Over (model, draw, column)."""
         scorer, classes = self.scorer, len(self.scorer.classes)
         terms = scorer.terms(batch.cases, (CASE_AXIS,), batch.weights)
         if aggregation == "pooled":
-            values = self._values(scorer.score(terms))
-            return np.concatenate([values, scorer.averaged(values, terms)], axis=-1)
-        own = (self.by_case if by_case is None else by_case)[:, batch.cases]
+            return self._columns(terms)
+        own = self.by_case[:, batch.cases]
         found = (
             _medians(own, batch.counts)
             if aggregation == "case_median"
@@ -91,8 +90,10 @@ class TermEstimator:
             ]
         return found
 
-    def _values(self, scores: Scores) -> Floats:
-        return self.scorer.credited(scores) if self._credit else scores.values
+    def _columns(self, terms: Terms) -> Floats:
+        scores = self.scorer.score(terms)
+        classes = np.where(scores.rightly_empty & self._marks, RIGHTLY_EMPTY, scores.values)
+        return np.concatenate([classes, self.scorer.averaged(scores.values, terms)], axis=-1)
 
 
 class RankedEstimator:
@@ -115,6 +116,7 @@ class RankedEstimator:
                 values.append(own.summaries(view.draws, ())[0][0, 0])
             else:
                 values.append(self.scorer.values([replace(view, ranking=own, kept={})])[0, 0])
+            values[-1] = _with_empty_cases(values[-1], view)
         columns = len(self.scorer.classes) + len(self.scorer.averages)
         return np.broadcast_to(np.array(values)[..., None], (*evidence.scored.shape, columns))
 
@@ -137,7 +139,7 @@ class RankedEstimator:
         np.add.at(objects, (ranking.reference_cases, ranking.reference_classes), 1)
         return _shares(objects, self.scorer.averages)
 
-    def estimates(self, batch: Batch, aggregation: str, by_case: Floats | None = None) -> Floats:
+    def estimates(self, batch: Batch, aggregation: str) -> Floats:
         values = self.scorer.values(batch.views)
         means = [weighted_mean(values[..., k])[..., None] for k in self.scorer.averages.values()]
         return np.concatenate([values, *means], axis=-1)
@@ -146,10 +148,10 @@ class RankedEstimator:
 Estimator = TermEstimator | RankedEstimator
 
 
-def estimators(record: Record, credit: bool = False) -> list[Estimator]:
-    """With `credit`, a model that is rightly empty where another is not gets the best value."""
+def estimators(record: Record, marks: bool = False) -> list[Estimator]:
+    """With `marks`, where both sides are empty a class has `RIGHTLY_EMPTY`, and not NaN."""
     return [
-        TermEstimator(scorer, credit)
+        TermEstimator(scorer, marks)
         if isinstance(scorer, Scorer)
         else RankedEstimator(scorer, record)
         for scorer in record.scorers()
@@ -173,6 +175,15 @@ def units_with_values(informative: Bools, units: Units) -> Array:
     """From an array over (model, case, column) to one over (model, column)."""
     found: Array = (units.totals(informative[:, units.cases].swapaxes(0, 1)) > 0).sum(axis=0)
     return found
+
+
+def _with_empty_cases(values: Floats, view: Ranked) -> Floats:
+    """On a case without objects, a confident detection is a false alarm and scores 0."""
+    ranking, count = view.ranking, len(values)
+    confident = ranking.scores >= least_score(view.settings.get("score", -np.inf))
+    marked = np.bincount(ranking.cases[confident], minlength=count) > 0
+    empty = (np.bincount(ranking.reference_cases, minlength=count) == 0) & (view.draws[0] > 0)
+    return np.where(empty, np.where(marked, 0, RIGHTLY_EMPTY), values)
 
 
 def _shares(sizes: Floats, averages: Mapping[str, Array]) -> Floats:

@@ -69,6 +69,7 @@ class Gate:
     score: Score
     test: str
     bound: float
+    absolute: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Gate":
@@ -80,7 +81,8 @@ class Gate:
                 f"'{text}' is no condition. Write it in quotes, as in \"iou[liver]>=0.9\"."
             ) from None
         assert found
-        return cls(text.strip(), Score.parse(found[1]), found[2], bound)
+        name = found[1].strip()
+        return cls(text.strip(), Score.parse(name.strip("|")), found[2], bound, name[0] == "|")
 
     def failures(self, record: Record) -> Iterator[str]:
         rows = self.score.rows(record)
@@ -91,7 +93,9 @@ class Gate:
             rows = [row for row in rows if row["value"] is not None] or rows
         for row in rows:
             value = row[self.score.column]
-            if value is None or not _TESTS[self.test](value, self.bound):
+            if value is None or not _TESTS[self.test](
+                abs(value) if self.absolute else value, self.bound
+            ):
                 subject = next(
                     (row[k] for k in ("name", "label", "average") if row[k] is not None), None
                 )

@@ -143,7 +143,9 @@ def _on_emptiness(record: Record) -> Iterator[str]:
         yield "Where reference and prediction were both empty, a score was undefined and left out."
     if Kind.OVERLAP in kinds:
         yield "Where only one was empty, overlaps were 0."
-    if Kind.DISTANCE in kinds:
+    if silent := [request.text for request in record.requests if request.metric.covers]:
+        yield f"What a model missed does not enter the pooled {listed(silent)}."
+    elif Kind.DISTANCE in kinds:
         missed = settings.get("missed_distance") or "diagonal"
         fate = {"diagonal": "the image's diagonal", "skip": "left out"}.get(missed, missed)
         yield f"A distance to an empty side was {fate}."
@@ -171,13 +173,14 @@ def _latex(block: Block) -> Iterator[str]:
     if not block.header:
         yield text(block.title)
         return
+    caption = f"{block.title.rstrip('.')}. {block.note}".strip().replace("`", "'")
     header, *rows = (
         " & ".join(map(text, row)) + r" \\" for row in (block.header, *block.rows, *block.footer)
     )
     yield from (
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{text(f'{block.title} {block.note}'.strip())}}}",
+        rf"\caption{{{text(caption)}}}",
     )
     yield rf"\begin{{tabular}}{{l{'r' * (len(block.header) - 1)}}}"
     yield from (

@@ -125,8 +125,15 @@ class Result:
         return {prefix + key: value for key, value in flat_scores(self._record).items()}
 
     def failures(self, *conditions: str) -> list[str]:
-        """A sentence for each way in which a condition such as `iou[liver]>=0.9` is not met."""
-        return [text for given in conditions for text in Gate.parse(given).failures(self._record)]
+        """A sentence for each way in which a condition such as `iou[liver]>=0.9` is not met.
+
+        A case that could not be read fails whatever the conditions are.
+        """
+        unread = self._record.tables.get("failed", ())
+        found = [f"{row['model']} has no score for {row['case']}." for row in unread]
+        return found + [
+            text for given in conditions for text in Gate.parse(given).failures(self._record)
+        ]
 
     def methods(self) -> str:
         """A paragraph for a paper: metrics, conventions, aggregation and empty cases."""
@@ -163,6 +170,7 @@ class Result:
 
     def to_dict(self, *tables: str) -> dict[str, Any]:
         """What `--json` prints: `summary`, `cases`, and any further tables that are named."""
+        failed = {"failed"} & self._record.tables.keys()
         return {
             "format": storage.FORMAT,
             "task": self.task,
@@ -172,7 +180,7 @@ class Result:
             "settings": self.settings,
             "warnings": list(self.warnings),
             "findings": list(self.findings),
-            **{name: self.table(name).rows() for name in ("summary", "cases", *tables)},
+            **{name: self.table(name).rows() for name in ("summary", "cases", *failed, *tables)},
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -22,6 +22,10 @@ class Scores:
     values: Floats  # over (model, case, class), with length 1 along what was pooled
     reasons: Array  # indices into `Scorer.reasons`
 
+    @property
+    def rightly_empty(self) -> Array:
+        return np.asarray(self.reasons == _BOTH_EMPTY)
+
 
 class Scorer:
     """Evaluates one requested metric for any cases, pooled or not."""
@@ -89,12 +93,6 @@ class Scorer:
                 weights = own["reference_size"] if name == "weighted" else 1.0
                 averaged[..., index] = weighted_mean(values[..., members], weights)
         return averaged
-
-    def credited(self, scores: Scores) -> Floats:
-        """Where a model is rightly empty and another is not, it gets the best value."""
-        metric, values = self.request.metric, scores.values
-        contested = ~np.isnan(values).all(axis=0)
-        return np.where((scores.reasons == _BOTH_EMPTY) & contested, metric.best, values)
 
     def score(self, terms: Terms) -> Scores:
         metric, steps = self.request.metric, self.request.steps

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from ioukit.io.bundles import LAYOUTS
 from ioukit.io.meta import Meta, read_meta
 from ioukit.io.names import read_names
-from ioukit.io.sources import is_path
+from ioukit.io.sources import existing, is_path
 from ioukit.measure.distances import CONVENTIONS
 from ioukit.tasks import parsers
 from ioukit.types.errors import IoukitError, OptionError
@@ -70,6 +71,14 @@ class Options:
         "What becomes of a case without a prediction.",
         parsers.choice("error", "empty", "skip"),
         "error",
+    )
+    manifest: Path | None = option(
+        "FILE",
+        "A table of paths, with a row for each case. REF and PRED then name its columns.",
+        existing,
+    )
+    keep_going: bool = switch(
+        "Score the other cases when a file cannot be read, and list the failures."
     )
     cluster: str | None = option(
         "COLUMN",
@@ -140,13 +149,33 @@ class Options:
         return tuple(self.meta.column(name) for name in self.by) if self.meta else ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class MaskOptions(Options):
+    """How label images are found and fitted. A pair of values is for REF and for the PREDs."""
+
+    layout: tuple[str, ...] = option(
+        "|".join(LAYOUTS),
+        "Whether a case is a file, CASE/CLASS, CLASS/CASE or CASE/SLICE; or REF's and PRED's, "
+        "with a comma.",
+        parsers.for_sides(parsers.choice(*LAYOUTS)),
+        (),
+    )
+    array: tuple[str, ...] = option(
+        "NAME",
+        "Which array of an NPZ or HDF5 file is read; or REF's and PRED's.",
+        parsers.for_sides(str),
+        (),
+    )
+    resample: bool = switch("Bring a prediction onto its reference's grid, by nearest neighbour.")
+
+
 def _portable(
     given: Mapping[str, Any], parsed: Mapping[str, Any], specs: Mapping[str, tuple[Spec, Any]]
 ) -> dict[str, Any]:
     """A task's own options. Those that name files are left out, but for the names of classes."""
     common, kept = {f.name for f in fields(Options)} - {"metrics", "missing"}, {}
     for name in parsed.keys() - common:
-        if name == "names" or specs[name][0].metavar not in ("FILE", "PATH", "DIR"):
+        if name in ("names", "colours") or specs[name][0].metavar not in ("FILE", "PATH", "DIR"):
             for value in (parsed[name], given[name]):
                 with suppress(TypeError, ValueError):
                     kept[name] = json.loads(json.dumps(value, allow_nan=False))

@@ -92,6 +92,11 @@ def several(parse: Callable[[Any], Value]) -> Callable[[Any], tuple[Value, ...]]
     return bounded(lambda given: tuple(map(parse, items(given))), bool, "a list of values")
 
 
+def for_sides(parse: Callable[[Any], Value]) -> Callable[[Any], tuple[Value, ...]]:
+    """One value for both sides, or the reference's and then the predictions'."""
+    return bounded(several(parse), lambda found: len(found) < 3, "one value or two")
+
+
 def keys(given: Any) -> tuple[int | str, ...]:
     """Class ids, ranges of them such as `1-5`, and names. `none` is no class."""
     found: list[int | str] = []

@@ -1,13 +1,17 @@
 """Reads a case's label maps, checks them against each other, and turns them for the kernels."""
 
+import math
+import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ioukit.io.geometry import align, spacing_of
+from ioukit.io.grids import grown
 from ioukit.io.intensity import read_channels
 from ioukit.io.labels import Decoded, Reading, decode, fetch
+from ioukit.io.layers import as_segments, numbered
 from ioukit.io.raster import Raster
 from ioukit.measure.frame import Frame
 from ioukit.measure.parallel import parallel_map
@@ -19,6 +23,7 @@ from ioukit.types.notes import Note
 
 PIXELS = "pixels"
 _DARKEST_GREY = 32
+_SAMPLE_PIXELS = 1 << 12
 
 
 class CaseReader:
@@ -35,10 +40,14 @@ class CaseReader:
         self._fetched: dict[int, Raster] = {}
         first = case.predictions[0]
         if threads > 1 and isinstance(first, Path) and isinstance(case.reference, Path):
-            raster, self._fetched[0] = parallel_map(fetch, [case.reference, first], threads)
+            sides = [(case.reference, False), (first, True)]
+            raster, self._fetched[0] = parallel_map(
+                lambda side: fetch(side[0], reading, side[1]), sides, threads
+            )
         else:
-            raster = fetch(case.reference)
-        self._as_read = decode(case.reference, raster, reading)
+            raster = fetch(case.reference, reading)
+        decoded = decode(case.reference, raster, reading)
+        self._as_read = decoded._replace(labels=self._completed(decoded.labels))
         self.notes: list[Note] = list(self._as_read.notes)
         steps, unit = spacing_of(self._as_read.labels, spacing)
         self.unit = unit or PIXELS
@@ -53,10 +62,15 @@ class CaseReader:
         if source is Absent.EMPTY:
             pixels = np.broadcast_to(np.array(blank, np.min_scalar_type(blank)), self.frame.shape)
             return Decoded(LabelMap("the missing prediction", (Layer(pixels),)), blank=True)
-        cut_instead = self._reading.probability_threshold is not None
-        axis = None if cut_instead else self._reading.class_axis
-        raster = self._fetched.pop(index, None) or fetch(source, axis)
+        raster = self._fetched.pop(index, None) or fetch(source, self._reading, predicted=True)
         return self._fitted(source, raster, self._reading)
+
+    def sample(self) -> int:
+        """A hash of where the reference changes along a coarse grid. Its ids do not matter."""
+        pixels = self._as_read.labels.layers[0].pixels.squeeze()
+        step = math.ceil((pixels.size / _SAMPLE_PIXELS) ** (1 / max(pixels.ndim, 1)))
+        values = pixels[(slice(None, None, step),) * pixels.ndim].ravel()
+        return zlib.crc32((values[1:] != values[:-1]).tobytes())
 
     def companion(self, option: str) -> Layer | None:
         """A further map of ids on the reference's grid, if the option gave one."""
@@ -77,7 +91,10 @@ class CaseReader:
 
     def _fitted(self, source: Source, raster: Raster, reading: Reading) -> Decoded:
         decoded = decode(source, raster, reading, like=self._as_read.labels.shape)
-        labels, notes = align(self._as_read.labels, decoded.labels, self._overridden)
+        labels, notes = align(
+            self._as_read.labels, decoded.labels, self._overridden, reading.resample
+        )
+        labels = self._paired_by_name(labels) if reading.by_class else labels
         self.notes += [*decoded.notes, *notes]
         if self.unit == PIXELS and decoded.labels.geometry.spacing:
             text = (
@@ -85,6 +102,30 @@ class CaseReader:
             )
             self.notes.append(Note(labels.source, text))
         return self._turned(decoded, labels)
+
+    def _completed(self, reference: LabelMap) -> LabelMap:
+        """With ids for its classes, and as large as its image, where its file leaves those open."""
+        if reference.named_only and self._reading.by_class and self._reading.class_names:
+            reference = numbered(reference, self._reading.class_names)
+        if not reference.geometry.partial:
+            return reference
+        others = []
+        for index, source in enumerate(self._case.predictions):
+            if not isinstance(source, Absent):
+                raster = self._fetched.get(index) or fetch(source, self._reading, predicted=True)
+                self._fetched[index] = raster
+                others.append(decode(source, raster, self._reading, reference.shape).labels)
+        return grown(reference, others)
+
+    def _paired_by_name(self, prediction: LabelMap) -> LabelMap:
+        reference = self._as_read.labels
+        if prediction.named_only and not reference.segments:
+            return numbered(prediction, self._reading.class_names or dict(reference.names))
+        if reference.named_only and not prediction.segments:
+            if not prediction.names:
+                numbered(reference, {})  # It says which names lack an id.
+            return as_segments(prediction, dict(prediction.names))
+        return prediction
 
     def _turned(self, decoded: Decoded, labels: LabelMap) -> Decoded:
         return decoded._replace(labels=labels.viewed(self.frame.to_kernel))
@@ -124,5 +165,5 @@ def require_like_colours(reference: Decoded, prediction: Decoded) -> None:
             raise InputError(
                 f"{coloured.labels.source} is an RGB picture in colours, but "
                 f"{other.labels.source} holds class ids, and nothing says which colour is which "
-                "class. Save it with class ids, or use --preset if the colours are a data set's."
+                "class. Save it with class ids, or give --colours or --preset."
             )

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from ioukit.results.evidence import Key, Measured
 from ioukit.results.result import Result
 from ioukit.results.signature import fingerprint
 from ioukit.results.table import Table, stack
+from ioukit.tasks.failures import Found, require_survivors, surviving
 from ioukit.tasks.task import Conclusion, Origin, OwnOptions, Progress, Task, assemble
-from ioukit.types.case import Case, Dataset
+from ioukit.types.case import Case, Dataset, Failure
 from ioukit.types.errors import InputError
-from ioukit.types.notes import Note, summarise_notes
+from ioukit.types.notes import Note, inferences, summarise_notes
 
 _WORTH_A_THREAD = 1 << 19  # pixels
 
@@ -30,6 +31,7 @@ class Outcome:
     notes: tuple[Note, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the task's own conclusion
     files: Mapping[str, str] = field(default_factory=dict)  # by role
+    sample: int = 0  # of the reference too; it tells one that has only been moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,7 @@ class Run:
     models: tuple[str, ...]
     outcomes: Mapping[str, Outcome]  # by case
     warnings: tuple[str, ...] = ()
+    failures: tuple[Failure, ...] = ()
 
     @property
     def measured(self) -> dict[str, tuple[Measured | None, ...]]:
@@ -114,28 +117,49 @@ def measure_cases(task: CaseTask[Any], dataset: Dataset, progress: Progress | No
     side_by_side = total and any(map(_is_worth_a_thread, dataset.cases))
     at_once = min(threads, total or 1) if side_by_side else 1
 
-    def measure(case: Case) -> tuple[str, Outcome]:
-        outcome = task.measure(case, threads // at_once)
-        return case.name, replace(outcome, files=files_of(case, dataset.models))
+    def measure(case: Case) -> Outcome:
+        return replace(task.measure(case, threads // at_once), files=files_of(case, dataset.models))
 
-    outcomes: dict[str, Outcome] = {}
+    done, failures = each_case(measure, dataset, at_once, task.options.keep_going, progress)
+    outcomes = {case.name: outcome for case, outcome in done}
+    return Run(dataset.models, outcomes, dataset.warnings, tuple(failures))
+
+
+def each_case(
+    measure: Callable[[Case], Found],
+    dataset: Dataset,
+    at_once: int,
+    keep_going: bool,
+    progress: Progress | None,
+) -> tuple[list[tuple[Case, Found]], list[Failure]]:
+    total = len(dataset.cases) if isinstance(dataset.cases, list) else None
+
+    def attempt(case: Case) -> tuple[Case, Found | None, list[Failure]]:
+        return surviving(measure, case, dataset.models) if keep_going else (case, measure(case), [])
+
+    done, failures = [], []
     report = progress or (lambda done, total: None)
     report(0, total)
-    for name, outcome in in_order(measure, dataset.cases, at_once):
-        outcomes[name] = outcome
-        report(len(outcomes), total)
-    return Run(dataset.models, outcomes, dataset.warnings)
+    for count, (case, found, failed) in enumerate(in_order(attempt, dataset.cases, at_once), 1):
+        if found is not None:  # An iterator's arrays must not be kept.
+            done.append((case if total else Case(case.name, Path(), ()), found))
+        failures += failed
+        report(count, total)
+    require_survivors(len(done), failures)
+    return done, failures
 
 
 def build_result(task: CaseTask[Any], run: Run) -> Result:
     outcomes = run.outcomes.values()
-    notes = summarise_notes(note for outcome in outcomes for note in outcome.notes)
+    notes = [note for outcome in outcomes for note in outcome.notes]
     roles = dict.fromkeys(role for outcome in outcomes for role in outcome.files)
     origin = Origin(
         fingerprint(outcome.digest for outcome in outcomes),
-        (*run.warnings, *notes),
+        (*run.warnings, *summarise_notes(notes)),
         {role: [outcome.files.get(role) for outcome in outcomes] for role in roles},
-        digests=[outcome.digest.hex()[:12] for outcome in outcomes],
+        digests=[f"{outcome.digest.hex()[:12]}{outcome.sample:08x}" for outcome in outcomes],
+        inferred=inferences(notes),
+        failures=run.failures,
     )
     return assemble(task, task.conclude(run), origin)
 

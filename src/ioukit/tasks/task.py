@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from ioukit.io.manifest import listed_sides
 from ioukit.measure.parallel import usable_cores
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.evidence import Evidence
@@ -18,9 +19,11 @@ from ioukit.results.record import Headline, Record
 from ioukit.results.resampling import Bootstrap
 from ioukit.results.result import Result
 from ioukit.results.subgroups import group_findings
-from ioukit.results.table import Table
+from ioukit.results.table import Coded, Table
 from ioukit.tasks.options import Options
+from ioukit.types.case import Failure
 from ioukit.types.errors import IoukitWarning, OptionError
+from ioukit.types.text import counted, listed
 
 OwnOptions = TypeVar("OwnOptions", bound=Options)
 Progress = Callable[[int, int | None], None]  # cases done, of how many
@@ -46,6 +49,8 @@ class Origin:
     sources: Mapping[str, list[str | None]]  # files, by role and case
     wholes: Sequence[str] = ()  # the sides as they were given; those that are files count
     digests: Sequence[str] = ()
+    inferred: Sequence[str] = ()
+    failures: Sequence[Failure] = ()
 
 
 class Task(ABC, Generic[OwnOptions]):
@@ -74,6 +79,8 @@ class Task(ABC, Generic[OwnOptions]):
 
     def run(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
         """`evaluate`, and then the same for a second rater."""
+        if self.options.manifest:
+            reference, prediction = listed_sides(self.options.manifest, reference, prediction)
         if self.options.rater is None:
             return self.evaluate(reference, prediction, progress)
         if isinstance(reference, Iterator):
@@ -102,7 +109,12 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
     record = Record(
         task=task.name,
         metrics=task.metrics,
-        settings={**conclusion.settings, "missing": missing},
+        settings={
+            **conclusion.settings,
+            "missing": missing,
+            "inferred": list(origin.inferred) or None,
+            "failed": len(origin.failures) or None,
+        },
         headline=replace(
             conclusion.headline, metric=None if options.metrics else task.leading_metric
         ),
@@ -127,11 +139,29 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
         deferred=conclusion.deferred,
     )
     record = replace(record, tables={"summary": record.summary(), **conclusion.tables})
+    record = _with_failures(record, origin.failures) if origin.failures else record
     wanted = Bootstrap(options.resamples or 0, options.seed, options.cluster_column())
     if options.resamples != 0:
         record = with_intervals(record, wanted, options.threads or usable_cores())
     findings = *task.findings(record), *group_findings(record), *record.findings
     return Result(replace(record, findings=findings))
+
+
+def _with_failures(record: Record, failures: Sequence[Failure]) -> Record:
+    table = Table(
+        {name: Coded.of(getattr(f, name) for f in failures) for name in ("model", "case", "reason")}
+    )
+    cases = list(dict.fromkeys(failure.case for failure in failures))
+    said = (
+        f"{counted(len(cases), 'case')} could not be scored for every model, and no score counts "
+        f"that as an error: {listed(cases)}. The table 'failed' has the reasons."
+    )
+    return replace(
+        record,
+        tables={**record.tables, "failed": table},
+        findings=(said,),
+        warnings=(*record.warnings, *dict.fromkeys(failure.reason for failure in failures[:5])),
+    )
 
 
 def announced(result: Result, options: Options) -> Result:

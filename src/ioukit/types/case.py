@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,14 @@ class Absent(Enum):
 
 
 Source: TypeAlias = Path | InMemory
+
+
+class Failure(NamedTuple):
+    """A case that could not be scored for a model."""
+
+    case: str
+    model: str
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """One side of a detection task: the objects of all images, a column for each property."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +57,7 @@ class Detections:
     lists_images: bool = False  # also those without objects
     lists_categories: bool = False
     warnings: tuple[str, ...] = ()
+    broken: Mapping[str, str] = field(default_factory=dict)  # files that were set aside, and why
     has_ids: bool = False  # its images go by ids, which only look like the names of files
     by_position: bool = False  # its images came in a list, without ids
     pose_numbers: int = 0  # how many numbers of keypoints follow a box in YOLO's lines
@@ -92,7 +93,7 @@ class Detections:
     def on_images(self, images: Sequence[Image]) -> "Detections":
         """With a list of images that holds its own, by name."""
         position = {image.name: index for index, image in enumerate(images)}
-        places = [position[image.name] for image in self.images]
+        places = [position.get(image.name, -1) for image in self.images]
         return replace(self.renumbered("image", places), images=images)
 
     def warned(self, *texts: str) -> "Detections":

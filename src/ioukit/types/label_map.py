@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Geometry:
     unit: str | None = None
     # From voxel indices to millimetres right, anterior and superior. Only scans have one.
     affine: Floats | None = None
+    partial: bool = False  # the array may cover only some of its image; the rest is empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,7 @@ class LabelMap:
     geometry: Geometry = Geometry()
     names: tuple[tuple[int, str], ...] = ()
     segments: tuple[Segment, ...] = ()
+    named_only: bool = False  # its values stand for names, and are nobody's class ids
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,7 +79,16 @@ class LabelMap:
     def viewed(self, view: Callable[[Array], Array]) -> "LabelMap":
         """The same map with each layer flipped, transposed or cut by `view`."""
         layers = tuple(Layer(view(layer.pixels), layer.recode) for layer in self.layers)
-        return LabelMap(self.source, layers, self.geometry, self.names, self.segments)
+        return replace(self, layers=layers)
 
     def recoded(self, recode: Recode) -> "LabelMap":
-        return replace(self, layers=tuple(Layer(layer.pixels, recode) for layer in self.layers))
+        """After any renumbering that it has already."""
+        layers = (
+            Layer(own.pixels, partial(_in_turn, own.recode, recode) if own.recode else recode)
+            for own in self.layers
+        )
+        return replace(self, layers=tuple(layers))
+
+
+def _in_turn(first: Recode, second: Recode, pixels: Array) -> Array:
+    return second(first(pixels))

@@ -6,6 +6,22 @@ from typing import NamedTuple
 from ioukit.types.text import listed
 
 
+class Inference(str):
+    """The text of a note on something that was inferred. Its tag goes into the settings."""
+
+    tag: str
+
+
+def inferred(tag: str, text: str) -> Inference:
+    found = Inference(text)
+    found.tag = tag
+    return found
+
+
+def inferences(notes: Iterable["Note"]) -> list[str]:
+    return sorted({note.text.tag for note in notes if isinstance(note.text, Inference)})
+
+
 class Note(NamedTuple):
     source: str  # the file or array that it is about
     text: str

@@ -17,17 +17,31 @@ from ioukit.io.detections.labelme import read_labelme
 from ioukit.io.detections.tables import read_table
 from ioukit.io.detections.text_files import TextLayout, read_text_files
 from ioukit.io.detections.xml_formats import read_cvat, read_voc
-from ioukit.io.formats import extension
+from ioukit.io.formats import RASTER_EXTENSIONS, extension, is_scan
 from ioukit.io.named_columns import NamedColumns
 from ioukit.io.names import read_names
 from ioukit.io.pairing import Entry
-from ioukit.io.sources import existing, is_path
+from ioukit.io.sources import existing, is_folder, is_path
 from ioukit.types.detections import Category, Detections, Image
 from ioukit.types.errors import InputError
 from ioukit.types.text import listed
 
 FORMATS = ("coco", "voc", "yolo", "csv", "labelme", "cvat", "txt")
-EXTENSIONS = (".json", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml")
+EXTENSIONS = (
+    ".json",
+    ".json.gz",
+    ".jsonl",
+    ".jsonl.gz",
+    ".ndjson",
+    ".csv.gz",
+    ".xlsx",
+    ".xml",
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".yaml",
+    ".yml",
+)
 
 _PER_IMAGE = {"voc": ".xml", "labelme": ".json", "yolo": ".txt", "txt": ".txt"}
 _NO_CASES = re.compile(r"classes|labels|labelmap|notes|readme.*|licen[cs]e", re.IGNORECASE)
@@ -42,6 +56,7 @@ class SideReading:
     split: str = "val"
     pose_numbers: int = 0
     threads: int = 1
+    keep_going: bool = False
 
 
 def read_side(given: Any, role: str, how: SideReading) -> Detections:
@@ -50,8 +65,8 @@ def read_side(given: Any, role: str, how: SideReading) -> Detections:
     if not is_path(given):
         return _in_memory(given, role, how)
     path = existing(given)
-    if path.is_dir():
-        return _per_image(path, _files(path, how.format), how)
+    if is_folder(path):
+        return _surviving(path, _files(path, how.format), how)
     if path.suffix.lower() in (".yaml", ".yml"):
         return _from_yaml(path, how)
     format = how.format or _format_of(path)
@@ -62,6 +77,17 @@ def read_side(given: Any, role: str, how: SideReading) -> Detections:
     if format == "csv":
         return read_table(NamedColumns.read(path), how.box_format)
     return _per_image(path, [Entry(path.stem, path)], replace(how, format=format))
+
+
+def holds_masks(path: Path) -> bool:
+    """Whether a file or a folder holds label images, and not annotations of another kind."""
+    if not is_folder(path):
+        return bool(extension(path.name))
+    others = pairing.list_files(path, (".xml", ".json", ".txt", ".csv"))
+    masks = pairing.list_files(path, RASTER_EXTENSIONS)
+    photographs = sum(entry.path.suffix.lower() in (".jpg", ".jpeg") for entry in masks)
+    scans = any(is_scan(entry.path) for entry in masks)
+    return scans or len(masks) - photographs > len(others) or (bool(masks) and not others)
 
 
 def is_one_side(given: Any) -> bool:
@@ -86,7 +112,9 @@ def _could_be_side(value: Any) -> bool:
 
 def _format_of(path: Path) -> str | None:
     """None for a text file, whose lines tell."""
-    ending = path.suffix.lower()
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.suffix.lower() == ".gz" and ending in (".json", ".jsonl", ".ndjson"):
+        return "coco"
     try:
         with path.open("rb") as file:
             first = file.read(1 << 16) if path.is_file() else b"["  # A pipe can be read only once.
@@ -97,7 +125,7 @@ def _format_of(path: Path) -> str | None:
         return "labelme" if start.startswith("{") and _LABELME_KEYS.search(start) else "coco"
     if ending == ".xml":
         return "cvat" if "<annotations" in start else "voc"
-    if ending not in (".csv", ".tsv", ".txt"):
+    if ending not in (".csv", ".tsv", ".txt", ".xlsx"):
         raise InputError(
             f"{path} is in no format of detections: JSON, XML, CSV, text or a data.yaml. Label "
             "images are scored by `ioukit instance`."
@@ -120,6 +148,23 @@ def _files(folder: Path, format: str | None) -> list[Entry]:
             "--ref-format or --pred-format."
         )
     return ranked[0] if ranked else []
+
+
+def _surviving(source: Path, files: list[Entry], how: SideReading) -> Detections:
+    """With `keep_going`, without the files that cannot be read."""
+    try:
+        return _per_image(source, files, how)
+    except InputError:
+        if not how.keep_going:
+            raise
+    broken = {}
+    for entry in files:
+        try:
+            _per_image(source, [entry], how)
+        except InputError as error:
+            broken[entry.name] = str(error)
+    sound = [entry for entry in files if entry.name not in broken]
+    return replace(_per_image(source, sound or files, how), broken=broken)
 
 
 def _per_image(source: Path, files: list[Entry], how: SideReading) -> Detections:

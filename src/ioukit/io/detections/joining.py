@@ -64,9 +64,20 @@ def join_images(
             f"{counted(len(unknown), 'prediction')} with no reference went unused: "
             f"{listed([i.source for i in unknown])}.{_background_advice(reference)}"
         )
-    met = set(places)
+    unread = [
+        k
+        for k in by_name(
+            list(prediction.broken),
+            [*map(_stem, reference.images)] if prediction.broken else [],
+            source,
+        )
+        if k >= 0
+    ]
+    scored[unread], met = False, {*places, *unread}
     lacking = [k for k in range(len(scored)) if k not in met]
-    lacking = lacking if per_file or prediction.format == "arrays" else []
+    # Exports often list only the images with detections, so that is no reason to refuse.
+    listing = prediction.format == "arrays" or (prediction.lists_images and missing == "skip")
+    lacking = lacking if per_file or listing else []
     if lacking:
         names = listed([_stem(reference.images[k]) for k in lacking])
         shortfall = f"{source} has no prediction for {counted(len(lacking), 'image')}: {names}."

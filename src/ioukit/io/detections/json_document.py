@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ioukit._core import coco
-from ioukit.io.delimited import read_text
+from ioukit.io.delimited import GZIP_START, read_text, unpacked
 from ioukit.io.detections.records import Records
 from ioukit.types.arrays import Array
 from ioukit.types.errors import InputError
@@ -21,6 +21,7 @@ _PIECE_BYTES = 1 << 21
 _BLANK = re.compile(rb"[ \t\r\n]*")
 # Perhaps a record's start. It is only believed if the piece before it ends there.
 _BETWEEN_RECORDS = re.compile(rb"\}[ \t\r\n]{0,99},[ \t\r\n]{0,99}(?=\{)")
+_BETWEEN_LINES = re.compile(rb"\}([ \t\r]*\n\s*)\{")  # No text in JSON holds a line break.
 _Piece = tuple[dict[str, Any], int, int, bool]
 
 
@@ -49,6 +50,8 @@ def _utf8(path: Path, threads: int) -> Array:
         text = _read_bytes(path, threads)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+    if text[:2].tobytes() == GZIP_START:
+        text = np.frombuffer(unpacked(text.tobytes(), path), np.uint8)
     start = text[:3].tobytes()
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return np.frombuffer(read_text(path).encode(), np.uint8)
@@ -86,6 +89,9 @@ class _Parser:
 
     def document(self) -> Document:
         header, records = self._members() if self._take(b"{") else (None, self._records())
+        if header is not None and records is None and "image_id" in header:  # JSON Lines
+            listed = b"[" + _BETWEEN_LINES.sub(rb"},\1{", self.text.tobytes()) + b"]"
+            return _Parser(np.frombuffer(listed, np.uint8), self.threads).document()
         if self._skip_blanks() < len(self.text):
             raise coco.FaultError("more follows the end of the JSON", self.at)
         return Document(self.text, header, records)

@@ -34,7 +34,7 @@ def read_labelme(source: Path, files: Sequence[Entry]) -> Detections:
         for place, shape in enumerate(data["shapes"], start=1):
             try:
                 _add_shape(found, shape, place)
-            except (TypeError, ValueError, LookupError, AttributeError, OSError) as error:
+            except Exception as error:  # Pillow too has its own, for a mask that is too large.
                 raise InputError(
                     f"{entry.path}, shape {place}, needs a label and points of x and y ({error})."
                 ) from error

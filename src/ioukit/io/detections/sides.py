@@ -112,6 +112,8 @@ def _reference(given: Any, how: Joining) -> Detections:
     truth = classes.named(truth, how.names)
     truth = joining.with_pictures(truth, pictures) if pictures else truth
     truth = joining.on_scans(truth, how.scans) if how.scans else truth
+    if truth.broken:  # A picture whose labels are broken is no picture without objects.
+        truth = truth.on_images([image for image in truth.images if image.name not in truth.broken])
     if not truth.images:
         raise InputError(f"{truth.source} holds no annotations of any image.")
     return truth

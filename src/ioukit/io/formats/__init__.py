@@ -13,11 +13,15 @@ _READERS = {
     **dict.fromkeys((".ome.tif", ".ome.tiff", ".tif", ".tiff"), "tiff"),
     **dict.fromkeys((".nii.gz", ".nii"), "nifti"),
     **dict.fromkeys((".seg.nrrd", ".nrrd", ".nhdr"), "nrrd"),
+    **dict.fromkeys((".mha", ".mhd"), "metaimage"),
+    ".dcm": "dicom",
     ".npy": "npy",
+    **dict.fromkeys((".npz", ".h5", ".hdf5", ".hdf"), "archives"),
+    **dict.fromkeys((".geojson", ".roi", ".zip"), "drawings"),
 }
 # Files that hold labels but have no reader. They take part in pairing, so that they are refused
 # by name and not reported as missing.
-_UNREAD = (".mha", ".mhd", ".dcm", ".h5", ".hdf5", ".zarr")
+_UNREAD = (".zarr",)
 
 RASTER_EXTENSIONS = (*_READERS, *_UNREAD)
 
@@ -29,11 +33,11 @@ def extension(name: str, known: tuple[str, ...] = RASTER_EXTENSIONS) -> str:
 
 
 def is_scan(path: Path) -> bool:
-    return _READERS.get(extension(path.name)) in ("nifti", "nrrd")
+    return _READERS.get(extension(path.name)) in ("nifti", "nrrd", "metaimage", "dicom")
 
 
-def read_raster(path: Path) -> Raster:
-    """Read any supported file, or refuse it in one message."""
+def read_raster(path: Path, array: str | None = None) -> Raster:
+    """Read any supported file, or refuse it in one message. `array` chooses in an archive."""
     module = _READERS.get(extension(path.name))
     if module is None:
         raise InputError(
@@ -41,7 +45,7 @@ def read_raster(path: Path) -> Raster:
         )
     reader = importlib.import_module(f"{__name__}.{module}")
     with refusing(path):
-        raster: Raster = reader.read(path)
+        raster: Raster = reader.read(path, array) if module == "archives" else reader.read(path)
     return raster
 
 

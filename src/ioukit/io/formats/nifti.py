@@ -13,6 +13,7 @@ import numpy as np
 from ioukit.io.formats.streams import inflating, read_voxels
 from ioukit.io.raster import FormatError, Raster
 from ioukit.types.label_map import Geometry
+from ioukit.types.notes import inferred
 
 _MILLIMETRES = {1: 1e3, 3: 1e-3}  # by unit code: metres and micrometres
 _NIFTI2_SIZES = ((540).to_bytes(4, "little"), (540).to_bytes(4, "big"))
@@ -36,7 +37,11 @@ def read(path: Path) -> Raster:
     extra = [length for length in shape[3:] if length > 1]
     values = values.reshape((*shape, 1, 1)[:3] + tuple(extra), order="F")
     return Raster(
-        values, _geometry(header), channel_axis=-1 if extra else None, names=_label_names(header)
+        values,
+        _geometry(header),
+        -1 if extra else None,
+        names=_label_names(header),
+        notes=_on_forms(header),
     )
 
 
@@ -65,6 +70,19 @@ def _geometry(header: Any) -> Geometry:
     # Other tools take the header's zooms, which differ from the affine only in the last digits.
     spacing = zooms if np.allclose(zooms, lengths, rtol=1e-4, atol=0) else lengths
     return Geometry(tuple(spacing.tolist()), "mm", affine)
+
+
+def _on_forms(header: Any) -> tuple[str, ...]:
+    """Tools differ in which of the two they believe."""
+    try:
+        both = header["sform_code"] and header["qform_code"]
+        if not both or np.allclose(header.get_sform(), header.get_qform(), rtol=0, atol=0.05):
+            return ()
+    except (ValueError, nibabel.spatialimages.HeaderDataError):  # The qform is no rotation.
+        pass
+    return (
+        inferred("sform", "its sform and qform disagree, and the sform was used, as nibabel does."),
+    )
 
 
 def _label_names(header: Any) -> tuple[tuple[int, str], ...]:

@@ -1,26 +1,38 @@
-"""NumPy's own format, without pickled objects."""
+"""NumPy's own format. Of pickled objects, only Cellpose's masks are read."""
 
 import math
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from ioukit.io.formats.limits import require_affordable
+from ioukit.io.formats.pickles import array_under
 from ioukit.io.raster import FormatError, Raster
+from ioukit.types.arrays import Array
 
 
 def read(path: Path) -> Raster:
     with path.open("rb") as file:
-        old = np.lib.format.read_magic(file) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-        shape, _, dtype = header(file)
-        if dtype.hasobject:
-            raise FormatError(
-                "holds pickled Python objects, which could run code when loaded. Save the labels "
-                "as a plain array; for Cellpose, use its _cp_masks.png or .tif files."
-            )
-        require_affordable(shape, dtype.itemsize)
-        if path.stat().st_size - file.tell() < math.prod(shape) * dtype.itemsize:
-            raise EOFError("it ends before its last pixel")
+        if _header(file)[1].hasobject:
+            return Raster(array_under("masks", file.read()))
         file.seek(0)
-        return Raster(np.lib.format.read_array(file, allow_pickle=False))
+        return Raster(read_array(file, path.stat().st_size))
+
+
+def read_array(file: IO[bytes], size: int) -> Array:
+    shape, dtype = _header(file)
+    if dtype.hasobject:
+        raise FormatError("holds pickled Python objects. Save the labels as a plain array.")
+    require_affordable(shape, dtype.itemsize)
+    if size - file.tell() < math.prod(shape) * dtype.itemsize:
+        raise EOFError("it ends before its last pixel")
+    file.seek(0)
+    return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    old = np.lib.format.read_magic(file) == (1, 0)
+    header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+    shape, _, dtype = header(file)
+    return shape, dtype

@@ -7,7 +7,7 @@ from typing import Any
 import nrrd
 import numpy as np
 
-from ioukit.io.formats.limits import require_affordable
+from ioukit.io.formats.limits import require_affordable, require_beside
 from ioukit.io.raster import FormatError, Raster
 from ioukit.types.arrays import Floats
 from ioukit.types.label_map import Geometry, Segment
@@ -27,7 +27,8 @@ def read(path: Path) -> Raster:
     with path.open("rb") as file:
         header = nrrd.read_header(file)
         require_affordable(header["sizes"], 1)
-        _require_data_beside(header, path)
+        if name := header.get("data file", header.get("datafile")):
+            require_beside(name, path)
         values = nrrd.read_data(header, file, str(path))
     spatial = _spatial_axes(header, values.ndim)
     others = [axis for axis in range(values.ndim) if axis not in spatial]
@@ -39,12 +40,6 @@ def read(path: Path) -> Raster:
         channel_axis=-1 if others else None,
         segments=_segments(header),
     )
-
-
-def _require_data_beside(header: Header, path: Path) -> None:
-    name = header.get("data file", header.get("datafile"))
-    if name and (Path(name).is_absolute() or ".." in Path(name).parts):
-        raise FormatError(f"keeps its voxels in {name}. Move that file beside {path.name}.")
 
 
 def _spatial_axes(header: Header, count: int) -> list[int]:

@@ -21,7 +21,11 @@ def read(path: Path) -> Raster:
     values = _decode_png(data) if data.startswith(_PNG_START) else _decode_with_pillow(data)
     has_channels = values.ndim == 3
     return Raster(
-        values, channel_axis=-1 if has_channels else None, picture=has_channels, lossy=lossy
+        values,
+        channel_axis=-1 if has_channels else None,
+        picture=has_channels,
+        lossy=lossy,
+        may_be_smoothed=True,
     )
 
 

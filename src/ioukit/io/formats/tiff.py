@@ -16,6 +16,7 @@ from ioukit.io.raster import FormatError, Raster
 from ioukit.io.values import is_one_hot
 from ioukit.types.arrays import Array
 from ioukit.types.label_map import Geometry
+from ioukit.types.notes import inferred
 
 _JPEG_CODECS = frozenset({6, 7, 33007, 34892})
 _IMAGEJ_VERSION_OF_TIFFFILE = "1.11a"
@@ -33,7 +34,7 @@ def read(path: Path) -> Raster:
         values, axes = _first_image(file)
         if _is_unnamed_stack(file, values, axes):
             text = f"its {len(values)} channels of whole numbers were read as slices."
-            return Raster(values, notes=(text,))
+            return Raster(values, notes=(inferred("channels-as-slices", text),))
         page = file.pages.first
         picture = "S" in axes and (page.photometric in (2, 6) or values.shape[axes.index("S")] == 2)
         # Samples that are no colours are how tifffile stores any short first or last axis.

@@ -69,11 +69,7 @@ class BoxOptions(Options):
         "|".join(BOX_FORMATS),
         "What the numbers are in txt files, arrays and columns x and y; or REF's and PRED's, "
         "with a comma. Default: xyxy.",
-        parsers.bounded(
-            parsers.several(parsers.choice(*BOX_FORMATS)),
-            lambda found: len(found) < 3,
-            "one or two",
-        ),
+        parsers.for_sides(parsers.choice(*BOX_FORMATS)),
         (),
     )
     class_offset: int | None = option("N", "Add this to the predicted class ids.", parsers.whole)
@@ -87,7 +83,15 @@ class BoxOptions(Options):
         yamls = [Path(file) for file in self.side_files if file.lower().endswith((".yaml", ".yml"))]
         points = max(map(pose_numbers_of, yamls), default=0)  # --names may be a data.yaml.
         reference, prediction = (
-            SideReading(format, self.box_format_of(side), shape, self.split, points, threads)
+            SideReading(
+                format,
+                self.box_format_of(side),
+                shape,
+                self.split,
+                points,
+                threads,
+                self.keep_going,
+            )
             for side, format in enumerate((self.ref_format, self.pred_format))
         )
         names = self.names or {}

@@ -24,6 +24,7 @@ from ioukit.tasks.detection.options import DetectionOptions
 from ioukit.tasks.detection.protocol import Protocol
 from ioukit.tasks.detection.tables import Study, deferred_tables
 from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
+from ioukit.types.case import Failure
 from ioukit.types.detections import Detections
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import counted, listed, number, suggestion
@@ -39,6 +40,8 @@ class DetectionTask(Task[DetectionOptions]):
 
     def __init__(self, options: DetectionOptions) -> None:
         super().__init__(options)
+        if options.manifest:
+            raise OptionError("--manifest pairs label images. Detections name their own images.")
         self.threads = options.threads or usable_cores()
         self._follow(Protocol(options))
 
@@ -236,7 +239,12 @@ def origin_of(sides: Sides) -> Origin:
     by_image = np.bincount(truth["image"], minlength=len(truth.images))
     by_class = np.bincount(truth["category"])
     found = digest(
-        np.sort(by_image), np.sort(by_class[by_class > 0]), np.sort(truth["area"].round())
+        np.sort(by_image),
+        np.sort(by_class[by_class > 0]),
+        np.sort(truth["area"].round()),
+        np.sort(truth.numbers("box").round().astype(np.float32), axis=None)
+        if "box" in truth.columns
+        else (),
     )
     roles = {"reference": truth, **{f"model:{m}": side for m, side in sides.predictions.items()}}
     paths = {role: [image.source for image in side.images] for role, side in roles.items()}
@@ -250,6 +258,11 @@ def origin_of(sides: Sides) -> Origin:
             if any(own)
         },
         [side.source for side in roles.values()],
+        failures=[
+            Failure(case, model, reason)
+            for model, found in sides.predictions.items()
+            for case, reason in {**truth.broken, **found.broken}.items()
+        ],
     )
 
 

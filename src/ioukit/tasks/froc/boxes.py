@@ -48,6 +48,7 @@ def by_overlap(reference: Any, prediction: Any, options: FrocOptions) -> Trial:
         warnings,
         origin.sources,
         origin.wholes,
+        origin.failures,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ioukit.measure.ranking import FALSE, IGNORED, TRUE, Ranking
 from ioukit.types.arrays import Array, Bools, Floats
+from ioukit.types.case import Failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,7 @@ class Trial:
     warnings: Sequence[str] = ()
     sources: Mapping[str, list[str | None]] = field(default_factory=dict)
     wholes: Sequence[str] = ()
+    failures: Sequence[Failure] = ()
 
 
 def best_scores(lesions: Array, scores: Floats, count: int) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from ioukit.io.detections.joining import by_name
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models
 from ioukit.io.sources import is_folder
-from ioukit.measure.parallel import in_order, usable_cores
+from ioukit.measure.parallel import usable_cores
 from ioukit.tasks.froc.marks import Marks, Trial
 from ioukit.tasks.froc.options import FrocOptions
-from ioukit.tasks.runner import files_of
+from ioukit.tasks.runner import each_case, files_of
 from ioukit.tasks.task import Progress
 from ioukit.types.arrays import Array, Bools
-from ioukit.types.case import Absent, Case, Dataset, InMemory
+from ioukit.types.case import Absent, Dataset, InMemory
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.notes import Note, summarise_notes
 from ioukit.types.text import counted, listed, natural_order
@@ -49,7 +50,7 @@ def occupied(mask: Bools, margin: int = 0) -> tuple[slice, ...]:
 
 
 def scan_by_scan(
-    judge: Callable[[Case, FrocOptions], Judged],
+    judge: Callable[..., Judged],
     dataset: Dataset,
     options: FrocOptions,
     settings: Mapping[str, Any],
@@ -57,13 +58,11 @@ def scan_by_scan(
 ) -> Trial:
     if options.exclude is not None:
         raise OptionError("--exclude takes points or boxes. In masks, choose lesions by --labels.")
-    cases, judged = list(dataset.cases), []
-    for found in in_order(
-        lambda case: judge(case, options), cases, options.threads or usable_cores()
-    ):
-        judged.append(found)
-        if progress:
-            progress(len(judged), len(cases))
+    threads = options.threads or usable_cores()
+    done, failures = each_case(
+        partial(judge, options=options), dataset, threads, options.keep_going, progress
+    )
+    cases, judged = [case for case, _ in done], [found for _, found in done]
     sizes = {found.size for found in judged if found.size}
     if len(sizes) > 1:
         raise InputError(
@@ -86,6 +85,7 @@ def scan_by_scan(
             role: [own.get(role) for own in files]
             for role in dict.fromkeys(r for f in files for r in f)
         },
+        failures=failures,
     )
 
 

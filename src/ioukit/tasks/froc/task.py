@@ -1,5 +1,6 @@
 """FROC analysis. Each protocol decides what hits; the curve and its tables are the same for all."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ioukit.io import pairing
+from ioukit.io.detections.formats import holds_masks
 from ioukit.io.detections.points import has_diameters
-from ioukit.io.formats import RASTER_EXTENSIONS, extension
+from ioukit.io.formats import RASTER_EXTENSIONS
+from ioukit.io.globs import is_pattern
 from ioukit.io.memory import is_array
 from ioukit.io.sources import is_path
 from ioukit.metrics import froc as formulas
@@ -74,7 +76,7 @@ class FrocTask(Task[FrocOptions]):
                 captions,
                 list(_doubts(trial, protocol)),
             ),
-            Origin(found, trial.warnings, trial.sources, trial.wholes),
+            Origin(found, trial.warnings, trial.sources, trial.wholes, failures=trial.failures),
         )
         record = result._record
         return Result(replace(record, deferred={"band": partial(_band, record)}))
@@ -135,11 +137,8 @@ def _protocol_of(reference: Any, prediction: Any) -> str:
 
 
 def _is_raster(side: Any) -> bool:
-    if is_path(side) and Path(side).is_dir():
-        others = pairing.list_files(Path(side), (".xml", ".json", ".txt", ".csv"))
-        return len(pairing.list_files(Path(side), RASTER_EXTENSIONS)) > len(others)
     if is_path(side):
-        return bool(extension(Path(side).name))
+        return (os.path.lexists(side) or is_pattern(Path(side))) and holds_masks(Path(side))
     if is_array(side):
         shape = np.shape(side)
         return len(shape) > 2 or (len(shape) == 2 and shape[1] != 3)  # not rows of marks

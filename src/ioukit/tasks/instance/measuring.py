@@ -38,7 +38,16 @@ class CaseMeasurer:
         self, case: Case, options: InstanceOptions, requests: tuple[Request, ...], threads: int
     ) -> None:
         self.case, self.options, self.requests = case, options, requests
-        reading = Reading(None, options.probability_threshold, infer_class_axis=options.components)
+        reading = Reading(
+            None,
+            options.probability_threshold,
+            None,
+            options.components,
+            options.array,
+            options.resample,
+            options.per_class,
+            options.names or {},
+        )
         self.reader = CaseReader(case, reading, options.spacing, threads)
         self.of_pairs = [request for request in requests if request.metric.id in OF_PAIRS]
         self.frame = self.reader.frame
@@ -63,7 +72,13 @@ class CaseMeasurer:
             "roi": "one" if "roi" in self.case.companions else "none",
         }
         found = digest(sorted(self.frame.shape), np.sort(reference.found.sizes))
-        return Outcome(measured, found, (*self.reader.notes, *reference.notes), facts)
+        return Outcome(
+            measured,
+            found,
+            (*self.reader.notes, *reference.notes),
+            facts,
+            sample=self.reader.sample(),
+        )
 
     def _reference_draft(self) -> Draft:
         if self._draft is None:

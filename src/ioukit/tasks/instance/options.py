@@ -8,12 +8,12 @@ from typing import Any
 from ioukit.metrics.instance import thresholds_of
 from ioukit.tasks import options as shared
 from ioukit.tasks import parsers
-from ioukit.tasks.options import Options, further_input, option, switch
+from ioukit.tasks.options import MaskOptions, further_input, option, switch
 from ioukit.types.errors import OptionError
 
 
 @dataclass(frozen=True, kw_only=True)
-class InstanceOptions(Options):
+class InstanceOptions(MaskOptions):
     strictly_above: bool = switch("Match at IoU > T instead of IoU >= T.")
     match_iou: float | None = option(
         "T",

@@ -50,7 +50,11 @@ class InstanceTask(CaseTask[InstanceOptions]):
                 [maps[name] for name in models] if maps.keys() == models.keys() else maps.values()
             )
             companions |= {f"pred_classes:{index}": side for index, side in enumerate(ordered)}
-        return gather(reference, prediction, Gathering(self.options.missing, companions=companions))
+        return gather(
+            reference,
+            prediction,
+            Gathering(self.options.missing, companions=companions, layout=self.options.layout),
+        )
 
     def measure(self, case: Case, threads: int) -> Outcome:
         about = ctc.annotation_of(case.name) if self.options.preset else None

@@ -26,6 +26,8 @@ _UNUSED = (
     "meta",
     "by",
     "cluster",
+    "manifest",
+    "keep_going",
     "resamples",
     "seed",
     "rater",

@@ -49,8 +49,8 @@ def averages_of(classes: list[ClassInfo], options: SemanticOptions) -> dict[str,
     if options.labels != ():
         foreground = [k for k in plain if not classes[k].background]
         averages = {"macro": plain, "macro_foreground": foreground}
-    if options.region:
-        averages["macro_regions"] = [regions[name] for name in options.region]
+    if options.own_regions:
+        averages["macro_regions"] = [regions[name] for name in options.own_regions]
     if options.data_set and options.data_set.categories:
         averages["macro_categories"] = [regions[name] for name in options.data_set.categories]
     return averages

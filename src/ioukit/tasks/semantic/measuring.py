@@ -1,5 +1,6 @@
 """The costly step for one case: the reference is read once, and each model measured against it."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -42,11 +43,12 @@ class CaseMeasurer:
         requests: tuple[Request, ...],
         reading: Reading,
         label_id_sides: frozenset[int],
+        label_maps: Sequence[Mapping[int, int]],
         threads: int,
     ) -> None:
         self.case, self.options, self.requests, self.threads = case, options, requests, threads
         self.reader = CaseReader(case, reading, options.spacing, threads)
-        self.label_id_sides = label_id_sides
+        self.label_id_sides, self.label_maps = label_id_sides, label_maps
         self.holds_label_ids: dict[int, bool] = {}
         self.names = dict(self.reader.reference.labels.names)
         self.reference = self._renumbered(self.reader.reference, REFERENCE_SIDE)
@@ -70,7 +72,9 @@ class CaseMeasurer:
             "reference_runs": runs,
         }
         found = self._digest(next(filter(None, measured)), runs)
-        return Outcome(measured, found, tuple(self.reader.notes), facts)
+        return Outcome(
+            measured, found, tuple(self.reader.notes), facts, sample=self.reader.sample()
+        )
 
     def _digest(self, measured: Measured, runs: dict[ClassKey, int]) -> bytes:
         sizes = zip(measured.keys, measured.terms["reference_size"].tolist(), strict=True)
@@ -89,10 +93,13 @@ class CaseMeasurer:
             return None
         if not self.options.binary:
             require_like_colours(self.reader.reference, decoded)
-        self.names = {**dict(decoded.labels.names), **self.names}
+        self.names = {
+            **({} if self.label_maps[index] else dict(decoded.labels.names)),
+            **self.names,
+        }
         prediction = self._renumbered(decoded, index)
         pairs, tables = None, {}
-        if self.reference.segments or len(prediction.layers) > 1:
+        if self.reference.segments or len(self.reference.layers) + len(prediction.layers) > 2:
             self._require_fit_for_segments(prediction)
             pairs = self._mask_pairs(prediction)
             counts = counts_from_masks(pairs, self.reader.frame.size)
@@ -112,6 +119,8 @@ class CaseMeasurer:
         labels, options = decoded.labels, self.options
         if decoded.blank:
             return labels
+        if side != REFERENCE_SIDE and self.label_maps[side]:
+            labels = labels.recoded(partial(_mapped, new=self.label_maps[side]))
         if options.binary:
             kept = tuple(options.ignored) if side == REFERENCE_SIDE else ()
             return _as_one_class(labels).recoded(partial(_binary, kept=kept))
@@ -181,10 +190,17 @@ def _binary(pixels: Array, kept: tuple[int, ...]) -> Array:
     return np.where(np.isin(pixels, kept), pixels, marked) if kept else marked
 
 
+def _mapped(pixels: Array, new: Mapping[int, int]) -> Array:
+    mapped = pixels.astype(np.result_type(pixels, *map(np.min_scalar_type, new.values())))
+    for old, label in new.items():
+        mapped[pixels == old] = label
+    return mapped
+
+
 def _as_one_class(labels: LabelMap) -> LabelMap:
     layers = labels.layers
     if len(layers) > 1:
-        layers = (Layer(np.logical_or.reduce([layer.pixels for layer in layers])),)
+        layers = (Layer(np.logical_or.reduce([layer.read() for layer in layers])),)
     return LabelMap(labels.source, layers, labels.geometry)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ioukit.io.colour_tables import ColourTable, read_colours
 from ioukit.io.presets import PRESETS, VOID, Preset
 from ioukit.metrics.semantic import REGISTRY
 from ioukit.tasks import options as shared
 from ioukit.tasks import parsers
-from ioukit.tasks.options import Options, option
+from ioukit.tasks.options import MaskOptions, option
 from ioukit.types.errors import OptionError
 from ioukit.types.text import listed
 
@@ -24,14 +25,40 @@ def _tolerances(given: Any) -> dict[str, float]:
     return parse(parsers.items(given) if isinstance(given, str) else given)
 
 
+def _label_maps(given: Any) -> dict[str, dict[int, int]]:
+    """By model; one without a name is for all."""
+    if isinstance(given, Mapping):
+        nested = all(isinstance(own, Mapping) for own in given.values())
+        maps = dict(given) if nested else {"": given}
+    else:
+        texts = [given] if isinstance(given, str) else given
+        maps = {
+            model: parsers.items(own) for model, _, own in (text.rpartition(":") for text in texts)
+        }
+        if len(maps) < len(texts):
+            raise ValueError("a model is given twice.")
+    parse = parsers.named(parsers.whole, "1=2")
+    return {
+        str(m): {parsers.whole(old): new for old, new in parse(own).items()}
+        for m, own in maps.items()
+    }
+
+
 @dataclass(frozen=True, kw_only=True)
-class SemanticOptions(Options):
+class SemanticOptions(MaskOptions):
     labels: tuple[int | str, ...] | None = option(
         "1,2,5-9",
         "The classes to score, by id or name; none for regions alone. Default: all that occur.",
         parsers.keys,
     )
     names: Mapping[int, str] | None = shared.names_option()
+    colours: ColourTable | None = option("FILE", "Which colour is which class.", read_colours)
+    label_map: Mapping[str, Mapping[int, int]] | None = option(
+        "[MODEL:]1=2,2=1",
+        "Renumber the classes of one model, or of all. Repeatable.",
+        _label_maps,
+        repeatable=True,
+    )
     ignore: tuple[int, ...] = option(
         "255", "Reference pixels with these values do not count.", parsers.ids, ()
     )
@@ -95,15 +122,26 @@ class SemanticOptions(Options):
 
     @property
     def ignored(self) -> frozenset[int]:
-        return frozenset([*self.ignore, *([VOID] if self.preset else [])])
+        return frozenset(
+            [*self.ignore, *([VOID] if self.preset else []), *getattr(self.names, "ignored", ())]
+        )
 
     @property
     def regions(self) -> dict[str, tuple[int, ...]]:
-        return {**(self.data_set.categories if self.data_set else {}), **(self.region or {})}
+        return {**(self.data_set.categories if self.data_set else {}), **self.own_regions}
+
+    @property
+    def own_regions(self) -> dict[str, tuple[int, ...]]:
+        """Those of --region, and of nnU-Net's dataset.json."""
+        return {
+            **({} if self.binary else getattr(self.names, "regions", {})),
+            **(self.region or {}),
+        }
 
     @property
     def given_names(self) -> dict[int, str]:
-        return {**(self.data_set.names if self.data_set else {}), **(self.names or {})}
+        tables = (own.names for own in (self.data_set, self.colours) if own)
+        return {label: name for own in (*tables, self.names or {}) for label, name in own.items()}
 
     def chooses(self, label: int | None, name: str | None) -> bool:
         """Whether a class gets rows of its own."""

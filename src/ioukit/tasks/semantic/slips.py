@@ -1,10 +1,11 @@
 """Signs, over a whole run, that the ids do not mean what the options say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ioukit.results.evidence import Evidence
+from ioukit.results.table import Table
 from ioukit.tasks.semantic.counts import NO_CLASS
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.types.arrays import Array
@@ -76,3 +77,25 @@ def _about_options(occurring: set[int], options: SemanticOptions) -> Iterator[st
         )
     if options.data_set and (foreign := sorted(occurring - options.data_set.names.keys())):
         yield f"{listed(foreign)}: not among the classes of {options.preset}, so in no mean."
+
+
+def permutations(confusion: Table | None, models: Sequence[str]) -> Iterator[str]:
+    """Classes that a model outlines well, but under another class's id."""
+    for model in models if confusion else ():
+        assert confusion is not None
+        rows = confusion.where(model=model)
+        ours, theirs, shared = rows["reference"], rows["prediction"], rows["pixels"]
+        sizes = (
+            np.bincount(own, shared)[own]
+            for own in (np.unique(ids, return_inverse=True)[1] for ids in (ours, theirs))
+        )
+        iou = shared / (sum(sizes) - shared)
+        moved = (ours != theirs) & (iou > 0.5)
+        new = dict(zip(theirs[moved].tolist(), ours[moved].tolist(), strict=True))
+        if new and {*new, *new.values()} != {1, 255}:  # That one has its own warning.
+            pairs = ",".join(f"{old}={label}" for old, label in sorted(new.items()))
+            yield (
+                f"{model} seems to number classes differently: its {listed(sorted(new))} "
+                f"{'lies' if len(new) == 1 else 'lie'} on other classes of the reference. If so, "
+                f"use --label-map {model}:{pairs}"
+            )

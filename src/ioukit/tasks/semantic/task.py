@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ioukit.io import presets
+from ioukit.io.bundles import Bundle
 from ioukit.io.dataset import Gathering, gather
 from ioukit.io.formats import is_scan
 from ioukit.io.labels import Reading
@@ -25,11 +26,12 @@ from ioukit.tasks.semantic.findings import findings
 from ioukit.tasks.semantic.measuring import REFERENCE_SIDE, CaseMeasurer
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.profile import profile_table
-from ioukit.tasks.semantic.slips import likely_slips
+from ioukit.tasks.semantic.slips import likely_slips, permutations
 from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Floats
-from ioukit.types.case import Case, Dataset
+from ioukit.types.case import Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError, OptionError
+from ioukit.types.text import suggestion
 
 
 class SemanticTask(CaseTask[SemanticOptions]):
@@ -38,9 +40,22 @@ class SemanticTask(CaseTask[SemanticOptions]):
 
     def __init__(self, options: SemanticOptions, infer_class_axis: bool = True) -> None:
         super().__init__(options)
-        colours = options.data_set.colours if options.data_set else None
-        threshold = options.probability_threshold
-        self.reading = Reading(colours, threshold, options.class_axis, infer_class_axis)
+        colours = (
+            options.colours.ids
+            if options.colours
+            else options.data_set and options.data_set.colours
+        )
+        self.reading = Reading(
+            colours or None,
+            options.probability_threshold,
+            options.class_axis,
+            infer_class_axis,
+            options.array,
+            options.resample,
+            not options.binary,
+            options.given_names,
+        )
+        self.label_maps = [(options.label_map or {}).get("", {})]
         self.scans = False
         self.label_id_sides: frozenset[int] = frozenset()
         if options.instances is not None and not self._asks_for("iiou"):
@@ -50,11 +65,20 @@ class SemanticTask(CaseTask[SemanticOptions]):
         given = self.options.instances
         companions = {} if given is None else {"instances": given}
         dataset = gather(
-            reference, prediction, Gathering(self.options.missing, companions=companions)
+            reference,
+            prediction,
+            Gathering(self.options.missing, companions=companions, layout=self.options.layout),
         )
+        maps = self.options.label_map or {}
+        if unknown := [model for model in maps if model and model not in dataset.models]:
+            raise OptionError(
+                f"--label-map: there is no model '{unknown[0]}'. "
+                f"{suggestion(unknown[0], dataset.models)}"
+            )
+        self.label_maps = [maps.get(model, maps.get("", {})) for model in dataset.models]
         if isinstance(dataset.cases, list):
             sources = [case.reference for case in dataset.cases]
-            self.scans = all(isinstance(source, Path) and is_scan(source) for source in sources)
+            self.scans = all(map(_is_scan, sources))
         if self.scans:
             self.leading_metric = "dice"
             self.default_metrics = (*self.default_metrics, "hd95", "assd")
@@ -65,7 +89,13 @@ class SemanticTask(CaseTask[SemanticOptions]):
             beside = isinstance(case.reference, Path) and instance_image_beside(case.reference)
             case = replace(case, companions={"instances": beside} if beside else {})
         return CaseMeasurer(
-            case, self.options, self.requests, self.reading, self.label_id_sides, threads
+            case,
+            self.options,
+            self.requests,
+            self.reading,
+            self.label_id_sides,
+            self.label_maps,
+            threads,
         ).outcome()
 
     def learned_to_read(self, run: Run) -> bool:
@@ -85,14 +115,18 @@ class SemanticTask(CaseTask[SemanticOptions]):
             scale = self._instance_scale(evidence)
             evidence = replace(evidence, terms={**evidence.terms, "instance_scale": scale})
         tables = {"profile": profile_table(run, evidence), **_confusion(run)}
-        warnings = list(likely_slips(evidence, self.options))
+        warnings = [
+            *likely_slips(evidence, self.options),
+            *permutations(tables.get("confusion"), run.models),
+        ]
         return Conclusion(
             evidence, self._settings(run), self._headline(evidence), tables, {}, warnings
         )
 
     def as_rater(self, metrics: tuple[str, ...]) -> "SemanticTask":
         """How far two people's surfaces lie apart suggests a tolerance for nsd."""
-        return SemanticTask(self._rater_options(tuple(dict.fromkeys([*metrics, "hd95"]))))
+        options = self._rater_options(tuple(dict.fromkeys([*metrics, "hd95"])))
+        return SemanticTask(replace(options, label_map=None))
 
     def findings(self, record: Record) -> Iterator[str]:
         return findings(record)
@@ -146,8 +180,15 @@ class SemanticTask(CaseTask[SemanticOptions]):
             "labels": None if options.labels is None else list(options.labels),
             "background": "none" if background is None else background,
             "ignore": sorted(options.ignored) or None,
-            "region": {name: list(ids) for name, ids in (options.region or {}).items()} or None,
+            "region": {name: list(ids) for name, ids in options.own_regions.items()} or None,
             "binary": options.binary,
+            "colours": options.colours
+            and {"#" + bytes(c).hex(): k for c, k in options.colours.ids.items()},
+            "label_map": options.label_map
+            and {
+                m or "all": {str(a): b for a, b in own.items()}
+                for m, own in options.label_map.items()
+            },
             "probability_threshold": options.probability_threshold,
         }
         if options.preset == "cityscapes":
@@ -168,6 +209,12 @@ class SemanticTask(CaseTask[SemanticOptions]):
 
             settings["skeleton"] = "skimage-" + ".".join(version("scikit-image").split(".")[:2])
         return settings
+
+
+def _is_scan(source: Source) -> bool:
+    if isinstance(source, InMemory) and isinstance(source.value, Bundle):
+        source = source.value.parts[0].path
+    return isinstance(source, Path) and is_scan(source)
 
 
 def _sides_read_both_ways(run: Run) -> frozenset[int]:

@@ -34,6 +34,7 @@ _UNITS = "The units are probably wrong: check --pixel-size, --origin or --affine
 
 class TranscriptTask(CaseTask[TranscriptOptions]):
     name = "transcripts"
+    leading_metric = "same_cell_rate"
     default_metrics = (*FATES, "same_cell_rate", "profile_similarity")
 
     def gather(self, reference: Any, prediction: Any) -> Dataset:

@@ -1,0 +1,30 @@
+"""`ioukit inspect`."""
+
+import shutil
+
+import click
+
+from ioukit.advice.inspection import inspect
+from ioukit.cli.streams import emit
+from ioukit.cli.task import declared_options, given_options
+from ioukit.io.labels import Reading
+from ioukit.io.sources import existing
+from ioukit.results.blocks import as_text
+from ioukit.tasks.options import MaskOptions
+
+_SHARED = [option for option in declared_options(MaskOptions) if option.name in ("layout", "array")]
+
+
+@click.command("inspect", params=list(_SHARED))
+@click.argument("paths", metavar="PATH [PRED...]", nargs=-1, required=True)
+@click.option(
+    "--limit", default=10, type=click.IntRange(0), help="How many cases are read. Default: 10."
+)
+def command(paths: tuple[str, ...], limit: int, **typed: tuple[str, ...]) -> None:
+    """Show how a file or folder will be read; with predictions, also how they pair."""
+    options = MaskOptions.parse(
+        given_options(MaskOptions, dict.fromkeys(MaskOptions.specs(), ()) | typed)
+    )
+    reference, *predictions = map(existing, paths)
+    blocks = inspect(reference, predictions, options.layout, Reading(arrays=options.array), limit)
+    emit(as_text(blocks, min(max(shutil.get_terminal_size().columns, 40), 160)))

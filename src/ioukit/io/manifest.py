@@ -1,0 +1,51 @@
+"""A table that says which files belong together, where their names do not."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ioukit.io import delimited
+from ioukit.io.formats import RASTER_EXTENSIONS
+from ioukit.io.meta import Meta
+from ioukit.io.pairing import case_name
+from ioukit.io.sources import existing
+from ioukit.types.errors import InputError
+
+_CASE_HEADERS = ("case", "caseid", "casename", "id", "name")
+
+
+def listed_sides(
+    manifest: Path, reference: Any, prediction: Any
+) -> tuple[dict[str, Path], dict[str, dict[str, Path]]]:
+    """`reference` and `prediction` name columns. Paths start from the manifest's own folder."""
+    rows = delimited.without_row_numbers(delimited.read_rows(manifest))
+    headers = Meta(str(manifest), tuple(rows.header), ())
+
+    def cells(column: Any) -> list[str]:
+        index = rows.header.index(headers.column(str(column)))
+        return [row[index].replace("\\", "/") for row in rows.body]
+
+    references = cells(reference)
+    if not all(references):
+        raise InputError(f"{manifest}, line {rows.lines[references.index('')]}, has no reference.")
+    named = next(
+        (name for name in rows.header if delimited.column_key(name) in _CASE_HEADERS), None
+    )
+    names = (
+        cells(named) if named else [case_name(Path(cell), RASTER_EXTENSIONS) for cell in references]
+    )
+    names = names if named or len(set(names)) == len(names) else references
+    if len(set(names)) < len(names):
+        twice = next(name for index, name in enumerate(names) if name in names[:index])
+        raise InputError(
+            f"{manifest} lists the case '{twice}' twice. Give each row a 'case' of its own."
+        )
+
+    def files(column: Any) -> dict[str, Path]:
+        own = zip(names, cells(column), strict=True)
+        return {name: existing(manifest.parent / cell) for name, cell in own if cell}
+
+    if not isinstance(prediction, Mapping):
+        columns = prediction if isinstance(prediction, list | tuple) else [prediction]
+        prediction = {column: column for column in columns}
+    return files(reference), {str(model): files(column) for model, column in prediction.items()}

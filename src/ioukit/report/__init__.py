@@ -1,0 +1,1 @@
+"""Plots, pictures of the errors, and the HTML page that holds them."""

@@ -1,0 +1,1 @@
+"""Pictures of single cases, and their error maps."""

@@ -1,0 +1,125 @@
+"""Which cases the gallery shows. Their number is fixed, and so is the cost of drawing them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ioukit.io import pairing
+from ioukit.io.detections.pictures import PICTURE_EXTENSIONS
+from ioukit.io.formats import RASTER_EXTENSIONS
+from ioukit.report.gallery import boxes, pixels
+from ioukit.report.gallery.panel import Drawing, Overlay, Panel
+from ioukit.report.plots.curves import signals
+from ioukit.report.scores import CaseScores
+from ioukit.report.svg import as_svg
+from ioukit.results.record import Record
+from ioukit.results.result import Result
+from ioukit.types.errors import InputError, IoukitError, OptionError
+from ioukit.types.text import counted
+
+_WORST = 8
+_MOST_BYTES = 5_000_000
+_IMAGE_EXTENSIONS = (*RASTER_EXTENSIONS, *PICTURE_EXTENSIONS)
+_IMAGE_AFFIXES = "img|image|raw|0000"  # The last is nnU-Net's first channel.
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    case: int
+    model: int  # whose errors it was chosen for
+    rank: int | None  # from 1 for that model's worst; None for the typical case
+
+
+@dataclass(frozen=True, slots=True)
+class Gallery:
+    cards: list[tuple[Choice, Drawing]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what is absent, and why
+
+
+def choose(scores: CaseScores) -> list[Choice]:
+    """Each model's worst in turn, and then the median case."""
+    defined = ~np.isnan(scores.badness)
+    orders = [
+        np.argsort(-own, kind="stable")[: min(known.sum(), _WORST)].tolist()
+        for own, known in zip(scores.badness, defined, strict=True)
+    ]
+    usable, typical = np.flatnonzero(defined.any(axis=0)), {}
+    if len(usable) > 2:
+        overall = np.nanmean(scores.badness[:, usable], axis=0)
+        case = int(usable[np.argsort(overall, kind="stable")[(len(usable) - 1) // 2]])
+        typical = {case: Choice(case, int(defined[:, case].argmax()), None)}
+    worst: dict[int, Choice] = {}
+    for rank in range(_WORST):
+        for model, order in enumerate(orders):
+            if rank < len(order) and order[rank] not in typical:
+                worst.setdefault(order[rank], Choice(order[rank], model, rank + 1))
+    return [*list(worst.values())[:_WORST], *typical.values()]
+
+
+def gallery_of(result: Result, scores: CaseScores, images: dict[str, Path]) -> Gallery:
+    draw = _DRAWERS.get(result.task, pixels.draw)
+    choices, cases = choose(scores), result._record.evidence.cases
+    drawn, reasons, weight = {}, [], 0
+    # The typical case is drawn second, so that it is not the one to go if room runs out.
+    for choice in sorted(choices, key=lambda own: own != choices[0] and own.rank is not None):
+        if weight > _MOST_BYTES:
+            reasons.append("the page would grow too large.")
+            break
+        image = images.get(cases[choice.case])
+        try:
+            drawn[choice] = draw(result, choice.case, choice.model, image)
+        except IoukitError as error:
+            reasons.append(str(error))
+        else:
+            weight += sum(panel.weight for panel in drawn[choice].panels)
+    notes = [] if choices else ["There is no gallery: no case has a defined score."]
+    if reasons:
+        lacking = counted(len(choices) - len(drawn), "case is", "cases are")
+        notes = [f"{lacking + ' not drawn' if drawn else 'There is no gallery'}: {reasons[0]}"]
+    return Gallery([(choice, drawn[choice]) for choice in choices if choice in drawn], notes)
+
+
+def images_of(record: Record, given: Path | None) -> dict[str, Path]:
+    """By case: those in the given folder, or else those that were scored with the case."""
+    cases = record.evidence.cases
+    if given is None:
+        paths = record.sources.get("images") or record.sources.get("intensity") or ()
+        return {case: Path(path) for case, path in zip(cases, paths, strict=False) if path}
+    if not given.is_dir():
+        if len(cases) > 1:
+            raise OptionError(f"--images: {given} is one file, for {len(cases):,} cases.")
+        return {cases[0]: given}
+    offered = pairing.of_role(pairing.list_files(given, _IMAGE_EXTENSIONS), _IMAGE_AFFIXES)
+    found = pairing.pair([pairing.Entry(case, Path(case)) for case in cases], offered).partners
+    found |= _by_file_name(record, offered)
+    if not found:
+        raise InputError(
+            f"--images: no file in {given} is named after a case, such as '{cases[0]}'."
+        )
+    return found
+
+
+def _by_file_name(record: Record, offered: list[pairing.Entry]) -> dict[str, Path]:
+    """COCO's cases are image ids, and its files are such ids padded with zeros."""
+    numbered = {e.name.rpartition("_")[2].lstrip("0"): e.path for e in offered}
+    is_coco = record.task in ("detection", "panoptic") and len(numbered) == len(offered)
+    cases = record.evidence.cases if is_coco else ()
+    return {case: numbered[case] for case in cases if case.isdecimal() and case in numbered}
+
+
+def _curves(result: Result, index: int, focus: int, image: Path | None) -> Drawing:
+    evidence = result._record.evidence
+    case = evidence.cases[index]
+    overlays = {
+        k: Overlay(plot=as_svg(signals, result, case=case, model=evidence.models[k]))
+        for k in np.flatnonzero(evidence.scored[:, index]).tolist()
+    }
+    return Drawing([Panel("", 1.5, overlays=overlays)])
+
+
+_DRAWERS: dict[str, Callable[[Result, int, int, Path | None], Drawing]] = {
+    "detection": boxes.draw,
+    "curve": _curves,
+}

@@ -1,0 +1,59 @@
+"""What the gallery hands to the page."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import Image
+
+from ioukit.report.palette import Legend, Mark
+
+
+@dataclass(frozen=True, slots=True)
+class Rectangle:
+    place: tuple[float, ...]  # left, top, width and height, in shares of the panel
+    mark: Mark
+    label: str
+    is_reference: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """What one model adds to a panel: one of the three."""
+
+    picture: str = ""
+    boxes: list[Rectangle] = field(default_factory=list)
+    plot: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    title: str
+    aspect: float  # width over height
+    image: str = ""
+    overlays: dict[int, Overlay] = field(default_factory=dict)  # by model
+    marks: dict[str, str] = field(default_factory=dict)  # by edge
+    scale: tuple[float, str] | None = None  # a bar's share of the width, and its length
+    is_close_up: bool = False
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes it adds to the page."""
+        return len(self.image) + sum(
+            len(own.picture) + len(own.plot) + 170 * len(own.boxes)
+            for own in self.overlays.values()
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    panels: list[Panel]
+    legend: Legend = ()
+    note: str = ""
+
+
+def embedded(image: Image.Image, kind: str, **options: Any) -> str:
+    data = io.BytesIO()
+    image.save(data, kind, **options)
+    return f"data:image/{kind};base64,{base64.b64encode(data.getvalue()).decode()}"

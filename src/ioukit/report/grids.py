@@ -1,0 +1,189 @@
+"""The page's tables, as text that is ready to show and numbers to sort by."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ioukit.metrics.registry import Kind, Request
+from ioukit.report import scores
+from ioukit.results.headline import Row, formatted
+from ioukit.results.lookup import headline_rows
+from ioukit.results.record import Record
+from ioukit.results.table import Table
+
+# Beyond these a table keeps its worst rows, and the CSV files have the rest.
+_MOST_CASES = 5_000
+_MOST_CELLS = 24_000
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    value: float | None = None
+    interval: str = ""
+    is_text: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    title: str
+    part: int | None = None  # the tab under which it shows; None for all
+    model: int | None = None
+    has_bars: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    title: str
+    cells: list[Cell]
+    link: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    subject: str  # what a row is
+    columns: list[Column]
+    lines: list[Line]
+    caption: str = ""
+    footer: list[Line] = field(default_factory=list)
+    tabs: list[str] = field(default_factory=list)
+
+
+def interval_of(row: Mapping[str, Any]) -> str:
+    ends = row.get("ci_low"), row.get("ci_high")
+    return "" if None in ends else " to ".join(map(_number, ends))
+
+
+def _number(value: float | None, whole: bool = False) -> str:
+    return formatted(value, whole).replace("-", "−") if _is_defined(value) else "·"
+
+
+def _is_defined(value: float | None) -> bool:
+    return value is not None and not math.isnan(value)
+
+
+def score_cell(request: Request, row: Row | None) -> Cell:
+    if row is None:
+        return Cell("")
+    whole = request.metric.kind is Kind.COUNT
+    return Cell(_number(row["value"], whole), row["value"], interval_of(row))
+
+
+def _columns(models: Sequence[str], metrics: Mapping[str, bool]) -> tuple[list[Column], list[str]]:
+    """One model's metrics stand side by side. Several models do, under a tab for each metric."""
+    if len(models) == 1:
+        return [Column(title, None, 0, bars) for title, bars in metrics.items()], []
+    columns = [
+        Column(model, part, index, bars)
+        for part, bars in enumerate(metrics.values())
+        for index, model in enumerate(models)
+    ]
+    return columns, list(metrics)
+
+
+def _is_share(request: Request) -> bool:
+    return request.metric.range == (0.0, 1.0)
+
+
+def class_grid(record: Record) -> Grid | None:
+    found = {
+        r: rows for r in scores.by_prominence(record) if (rows := scores.class_rows(record, r))
+    }
+    if not found:
+        return None
+    models = record.evidence.models
+    keys = list(dict.fromkeys(key for rows in found.values() for key in rows))
+    requests = list(found)[: max(_MOST_CELLS // (len(keys) * len(models)), 1)]
+    columns, tabs = _columns(models, {scores.with_unit(record, r): _is_share(r) for r in requests})
+    sizes = _reference_sizes(record)
+    lines = []
+    for key in keys:
+        cells = [
+            score_cell(r, row) for r in requests for row in found[r].get(key, [None] * len(models))
+        ]
+        title = scores.title_of({"label": key[0], "name": key[1]})
+        lines.append(Line(title, [Cell(f"{sizes[key]:,}", sizes[key]), *cells]))
+    means = {name: _average_cells(record, requests, name) for name in record.headline.averages}
+    footer = [Line(name, [Cell(""), *cells]) for name, cells in means.items()]
+    cut = f" The first {len(requests)} of {len(found)} metrics." * (len(requests) < len(found))
+    first = Column("objects" if record.evidence.rankings else "cases")
+    return Grid(
+        "class", [first, *columns], lines, _aggregated(record, requests) + cut, footer, tabs
+    )
+
+
+def _reference_sizes(record: Record) -> dict[tuple[int | None, str | None], int]:
+    """How much each class's score rests on."""
+    evidence = record.evidence
+    if evidence.rankings:
+        counts = evidence.rankings[0].references()
+    else:
+        counts = (evidence.terms["reference_size"] > 0).any(axis=0).sum(axis=0)
+    return {(c.label, c.name): int(n) for c, n in zip(evidence.classes, counts, strict=True)}
+
+
+def _average_cells(record: Record, requests: Sequence[Request], average: str) -> list[Cell]:
+    cells = []
+    for request in requests:
+        rows = {r["model"]: r for r in headline_rows(record, request, group=None, average=average)}
+        cells += [score_cell(request, rows.get(model)) for model in record.evidence.models]
+    return cells
+
+
+def _aggregated(record: Record, requests: Sequence[Request]) -> str:
+    averaged = [r.text for r in requests if record.headline.aggregation_of(r) != "pooled"]
+    if len(averaged) in (0, len(requests)):
+        return "Means over the cases." if averaged else "Pooled over the cases."
+    return f"Pooled over the cases, but for means of {', '.join(averaged)}."
+
+
+def overall_grid(record: Record, requests: Sequence[Request]) -> Grid:
+    models = record.evidence.models
+    lines = [
+        Line(scores.with_unit(record, request), [score_cell(request, rows[m]) for m in models])
+        for request in requests
+        if (rows := scores.overall_rows(record, request))
+    ]
+    columns = [Column(model, model=index) for index, model in enumerate(models)]
+    return Grid("metric", columns, lines, _aggregated(record, requests))
+
+
+def case_grid(record: Record, by_case: scores.CaseScores, links: Mapping[int, str]) -> Grid:
+    """Worst first. `links` lead to the cases' pictures."""
+    models, cases = record.evidence.models, record.evidence.cases
+    shares = {"f1", *(r.text for r in record.requests if _is_share(r))}
+    columns, tabs = _columns(models, {title: title in shares for title in by_case.columns})
+    most = min(_MOST_CASES, 3 * _MOST_CELLS // len(columns))
+    order = by_case.worst_first()
+    order = order[:most] + [case for case in links if case not in order[:most]]
+    rows = [row for values in by_case.columns.values() for row in values[:, order].tolist()]
+    whole = [title in by_case.counts for title in by_case.columns for _ in models]
+    lines = [
+        Line(
+            cases[case],
+            [
+                Cell(_number(v, w), v if _is_defined(v) else None)
+                for v, w in zip(own, whole, strict=True)
+            ],
+            links.get(case, ""),
+        )
+        for case, *own in zip(order, *rows, strict=True)
+    ]
+    cut = f" The worst {most:,} of {len(cases):,} cases." * (most < len(cases))
+    return Grid("case", columns, lines, f"Worst first, by {by_case.judged_by}.{cut}", tabs=tabs)
+
+
+def plain_grid(table: Table, caption: str, without: Sequence[str] = ()) -> Grid:
+    """Any small table. Its first column names the rows."""
+    first, *others = (name for name in table.columns if name not in without)
+    lines = [Line(str(row[first]), [_plain_cell(row[name]) for name in others]) for row in table]
+    return Grid(first, [Column(name.replace("_", " ")) for name in others], lines, caption)
+
+
+def _plain_cell(value: Any) -> Cell:
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    if isinstance(value, str):
+        return Cell(value, is_text=True)
+    return Cell(_number(value, isinstance(value, int)), value)

@@ -1,0 +1,71 @@
+"""The counts of matched objects at each threshold that a result can answer exactly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ioukit.metrics.terms import term_key
+from ioukit.results.record import Record
+from ioukit.results.table import Coded, Table, stored_columns
+from ioukit.types.arrays import Floats
+
+_FROM_ONE_HALF = (np.arange(10, 20) / 20).tolist()
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    thresholds: list[float]
+    # Over (threshold, model).
+    tp: Floats
+    fp: Floats
+    fn: Floats
+
+    @property
+    def rates(self) -> dict[str, Floats]:
+        tp, fp, fn = self.tp, self.fp, self.fn
+        with np.errstate(invalid="ignore"):
+            precision, recall, f1 = tp / (tp + fp), tp / (tp + fn), 2 * tp / (2 * tp + fp + fn)
+        return {"precision": precision, "recall": recall, "f1": f1}
+
+
+def sweep_of(record: Record) -> Sweep:
+    """Thresholds that were scored come from the evidence, and others from the objects' IoU."""
+    terms, counts = record.evidence.terms, {}
+    for threshold in _FROM_ONE_HALF if _objects_tell(record) else ():
+        counts[threshold] = np.transpose(
+            [
+                _counts(record.tables["objects"].where(model=model), threshold, record)
+                for model in record.evidence.models
+            ]
+        )
+    for threshold in (float(key[3:]) for key in terms if key.startswith("tp@")):
+        keys = [term_key(name, threshold) for name in ("tp", "fp", "fn")]
+        counts[threshold] = np.array([terms[key].sum(axis=(1, 2)) for key in keys])
+    thresholds = sorted(counts)
+    shape = (len(thresholds), 3, len(record.evidence.models))
+    tp, fp, fn = np.reshape([counts[t] for t in thresholds], shape).swapaxes(0, 1).astype(float)
+    return Sweep(thresholds, tp, fp, fn)
+
+
+def _objects_tell(record: Record) -> bool:
+    """From 0.5 up an object can match only its best overlap, which `objects` lists.
+
+    That fails if the table's partners were matched lower, or if some objects may be excused.
+    """
+    settings = record.settings
+    if record.task != "instance" or "objects" not in record.tables:
+        return False
+    excuses = any(settings[name] for name in ("sparse", "roi", "ignore", "preset"))
+    return settings["match_iou"] >= 0.5 and not excuses and settings["filter"] != "after"
+
+
+def _counts(objects: Table, threshold: float, record: Record) -> tuple[int, int, int]:
+    ours = objects.where(side="reference")
+    reach = np.greater if record.settings["match"] == "iou>T" else np.greater_equal
+    rows = reach(ours["iou"], threshold)
+    # Both halves of an even merge have IoU 0.5, and only one of them can match.
+    tied, cases = rows & (ours["iou"] == 0.5), stored_columns(ours)["case"]
+    assert isinstance(cases, Coded)
+    partners = set(zip(cases.codes[tied].tolist(), ours["partner"][tied].tolist(), strict=True))
+    tp = int(rows.sum() - tied.sum()) + len(partners)
+    return tp, len(objects) - len(ours) - tp, len(ours) - tp

@@ -23,6 +23,7 @@ class Cell:
     value: float | None = None
     interval: str = ""
     is_text: bool = False
+    is_share: bool = False  # It is drawn as a bar too.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,6 @@ class Column:
     title: str
     part: int | None = None  # the tab under which it shows; None for all
     model: int | None = None
-    has_bars: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,23 +67,19 @@ def score_cell(request: Request, row: Row | None) -> Cell:
     if row is None:
         return Cell("")
     whole = request.metric.kind is Kind.COUNT
-    return Cell(_number(row["value"], whole), row["value"], interval_of(row))
+    return Cell(_number(row["value"], whole), row["value"], interval_of(row), is_share=scores.is_share(request))
 
 
-def _columns(models: Sequence[str], metrics: Mapping[str, bool]) -> tuple[list[Column], list[str]]:
+def _columns(models: Sequence[str], metrics: Sequence[str]) -> tuple[list[Column], list[str]]:
     """One model's metrics stand side by side. Several models do, under a tab for each metric."""
     if len(models) == 1:
-        return [Column(title, None, 0, bars) for title, bars in metrics.items()], []
+        return [Column(title, None, 0) for title in metrics], []
     columns = [
-        Column(model, part, index, bars)
-        for part, bars in enumerate(metrics.values())
+        Column(model, part, index)
+        for part in range(len(metrics))
         for index, model in enumerate(models)
     ]
     return columns, list(metrics)
-
-
-def _is_share(request: Request) -> bool:
-    return request.metric.range == (0.0, 1.0)
 
 
 def class_grid(record: Record) -> Grid | None:
@@ -95,7 +91,7 @@ def class_grid(record: Record) -> Grid | None:
     models = record.evidence.models
     keys = list(dict.fromkeys(key for rows in found.values() for key in rows))
     requests = list(found)[: max(_MOST_CELLS // (len(keys) * len(models)), 1)]
-    columns, tabs = _columns(models, {scores.with_unit(record, r): _is_share(r) for r in requests})
+    columns, tabs = _columns(models, [scores.with_unit(record, r) for r in requests])
     sizes = _reference_sizes(record)
     lines = []
     for key in keys:
@@ -151,27 +147,24 @@ def overall_grid(record: Record, requests: Sequence[Request]) -> Grid:
 
 def case_grid(record: Record, by_case: scores.CaseScores, links: Mapping[int, str]) -> Grid:
     """Worst first. `links` lead to the cases' pictures."""
-    models, cases = record.evidence.models, record.evidence.cases
-    shares = {"f1", *(r.text for r in record.requests if _is_share(r))}
-    columns, tabs = _columns(models, {title: title in shares for title in by_case.columns})
+    cases = record.evidence.cases
+    columns, tabs = _columns(record.evidence.models, list(by_case.columns))
     most = min(_MOST_CASES, 3 * _MOST_CELLS // len(columns))
-    order = by_case.worst_first()
-    order = order[:most] + [case for case in links if case not in order[:most]]
-    rows = [row for values in by_case.columns.values() for row in values[:, order].tolist()]
-    whole = [title in by_case.counts for title in by_case.columns for _ in models]
-    lines = [
-        Line(
-            cases[case],
-            [
-                Cell(_number(v, w), v if _is_defined(v) else None)
-                for v, w in zip(own, whole, strict=True)
-            ],
-            links.get(case, ""),
-        )
-        for case, *own in zip(order, *rows, strict=True)
+    order = by_case.worst_first()[:most]
+    order += [case for case in links if case not in order]
+    shares = {"f1", *(request.text for request in record.requests if scores.is_share(request))}
+    cells = [
+        [_case_cell(value, title in by_case.counts, title in shares) for value in of_model]
+        for title, values in by_case.columns.items()
+        for of_model in values[:, order].tolist()
     ]
+    lines = [Line(cases[k], own, links.get(k, "")) for k, *own in zip(order, *cells, strict=True)]
     cut = f" The worst {most:,} of {len(cases):,} cases." * (most < len(cases))
     return Grid("case", columns, lines, f"Worst first, by {by_case.judged_by}.{cut}", tabs=tabs)
+
+
+def _case_cell(value: float, whole: bool, is_share: bool) -> Cell:
+    return Cell(_number(value, whole), value if _is_defined(value) else None, is_share=is_share)
 
 
 def plain_grid(table: Table, caption: str, without: Sequence[str] = ()) -> Grid:

@@ -142,9 +142,9 @@ def _shown(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
-def _code_spans(text: str) -> Markup:
-    """For the registry's own words, which mark code with backticks."""
-    parts = re.split("`([^`]*)`", text)
+def _code_spans(text: str, code: str = "[^`]*") -> Markup:
+    """Our own words mark code with backticks. Among users' names, `code` says what to expect."""
+    parts = re.split(f"`({code})`", printable(text))
     return Markup().join(
         Markup("<code>{}</code>").format(part) if k % 2 else part for k, part in enumerate(parts)
     )

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ioukit.types.arrays import Bools
+
 INK, MUTED, RULE, PAPER = "#1b2028", "#5f6977", "#e2e5ea", "#ffffff"
 BLUE, AMBER, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, RED, YELLOW, GREY = "#56b4e9", "#d55e00", "#f0e442", "#b9c1cc"
@@ -29,8 +33,12 @@ class Mark:
     colour: str
     is_error: bool = True
 
+    @property
+    def rgb(self) -> bytes:
+        return bytes.fromhex(self.colour[1:])
 
-# A legend's marks are numbered from 1 in error maps, and the last is what does not count.
+
+# A legend's marks are numbered from 1 in error maps.
 Legend = tuple[Mark, ...]
 
 IGNORED = Mark("ignored", "#59616d", is_error=False)
@@ -66,6 +74,11 @@ BOXES: Legend = (
     Mark("missed", SKY),
     IGNORED,
 )
+
+
+def is_error(legend: Legend) -> Bools:
+    """By code."""
+    return np.array([False, *(mark.is_error for mark in legend)])
 
 
 def code_of(legend: Legend, name: str) -> int:

@@ -43,6 +43,10 @@ def badness(request: Request, values: Floats) -> Floats:
     return -values if direction == "higher" else np.abs(values) if direction == "zero" else values
 
 
+def is_share(request: Request) -> bool:
+    return request.metric.range == (0.0, 1.0)
+
+
 def title_of(row: Row) -> str:
     return ClassInfo(row["label"], row["name"]).title
 

@@ -19,7 +19,7 @@ from ioukit.results.result import Result
 from ioukit.types.errors import InputError, IoukitError, OptionError
 from ioukit.types.text import counted
 
-_WORST = 8
+_WORST = 7
 _MOST_BYTES = 5_000_000
 _IMAGE_EXTENSIONS = (*RASTER_EXTENSIONS, *PICTURE_EXTENSIONS)
 _IMAGE_AFFIXES = "img|image|raw|0000"  # The last is nnU-Net's first channel.

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 
 from ioukit.io.formats import extension
 from ioukit.io.output import Writer
@@ -68,7 +68,7 @@ def _file_name(name: str) -> str:
 def _label_file(scene: Scene) -> str:
     """ITK-SNAP's label descriptions: value, red, green, blue, opacity, two switches, name."""
     lines = [
-        f'{code} {" ".join(map(str, ImageColor.getrgb(mark.colour)))} 1 1 1 "{mark.name}"'
+        f'{code} {" ".join(map(str, mark.rgb))} 1 1 1 "{mark.name}"'
         for code, mark in enumerate(scene.legend, start=1)
     ]
     return "\n".join(['0 0 0 0 0 0 0 "Clear Label"', *lines, ""])
@@ -104,7 +104,7 @@ def _nrrd(marks: Array, scene: Scene, reference: Path, file: BinaryIO) -> None:
 def _png(marks: Array, scene: Scene, reference: Path, file: BinaryIO) -> None:
     """The values are palette indices, so any viewer shows the report's colours."""
     picture = Image.fromarray(np.ascontiguousarray(marks))
-    picture.putpalette([0, 0, 0, *(c for m in scene.legend for c in ImageColor.getrgb(m.colour))])
+    picture.putpalette([0, 0, 0, *(c for m in scene.legend for c in m.rgb)])
     picture.save(file, "png")
 
 

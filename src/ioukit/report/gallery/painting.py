@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
+from scipy import ndimage
 
 from ioukit.report.gallery.panel import embedded
 from ioukit.report.gallery.scene import Errors
 from ioukit.report.gallery.views import View
-from ioukit.report.palette import Legend
+from ioukit.report.palette import Legend, is_error
 from ioukit.types.arrays import Array, Bools
 
 Size = tuple[int, int]  # width and height
 
 _WINDOW = (0.5, 99.5)  # percentiles
-_BRIGHTEST = 215  # leaves the marks room to stand out
+_BRIGHTEST = 190  # leaves the marks room to stand out
 # Opacities of what is right and of what is wrong, on their own and over an image.
 _FILLS = {False: (70, 235), True: (22, 165)}
-_FILLS_UNDER_OUTLINES = {False: (55, 130), True: (25, 95)}
+_FILLS_UNDER_OUTLINES = {False: (50, 120), True: (15, 105)}
 _BORDER = 150
 
 
@@ -27,20 +28,24 @@ def size_of(view: View, longest: int) -> Size:
 
 
 def painted(errors: Errors, view: View, size: Size, legend: Legend, on_image: bool) -> str:
-    """A palette of three runs: each mark as a fill, as a border of the reference, as an outline."""
+    """The palette has each mark three times: as a fill, a border within it, and an outline."""
     count = len(legend)
     ids, marks = (_sampled(view.cut(a), size) for a in (errors.filled.ids, errors.filled.marks))
     colours = marks + np.uint8(count) * (_borders(ids) & (marks > 0))
     if errors.outlined:
         theirs = errors.outlined
         ids, marks = (_sampled(view.cut(a), size) for a in (theirs.ids, theirs.marks))
-        colours = np.where(_borders(ids) & (marks > 0), marks + np.uint8(2 * count), colours)
+        outline = _borders(ids)
+        # Those of errors are twice as thick.
+        outline |= ndimage.binary_dilation(outline) & is_error(legend)[marks]
+        colours = np.where(outline & (marks > 0), marks + np.uint8(2 * count), colours)
     opacities = (_FILLS_UNDER_OUTLINES if errors.outlined else _FILLS)[on_image]
     fills = [opacities[mark.is_error] for mark in legend]
-    borders = [own + 30 if errors.outlined else max(own, _BORDER) for own in fills]
+    borders = [_BORDER if errors.outlined else max(own, _BORDER) for own in fills]
     picture = Image.fromarray(np.ascontiguousarray(colours))
-    channels = [part for mark in legend for part in ImageColor.getrgb(mark.colour)]
-    picture.putpalette([0, 0, 0, *channels * 3])
+    hues = [part for mark in legend for part in mark.rgb]
+    # Under outlines a border is a dark seam, which cannot be taken for one of them.
+    picture.putpalette([0, 0, 0, *hues, *([0] * len(hues) if errors.outlined else hues), *hues])
     return embedded(picture, "png", transparency=bytes([0, *fills, *borders, *[255] * count]))
 
 

@@ -13,13 +13,14 @@ from ioukit.report.gallery.panel import Drawing, Overlay, Panel
 from ioukit.report.gallery.reloading import reader_of
 from ioukit.report.gallery.scene import Errors, Scene, channels_on
 from ioukit.report.gallery.views import Axis, Box, View
+from ioukit.report.palette import is_error
 from ioukit.results.record import Record
 from ioukit.results.result import Result
 from ioukit.results.table import Table
 from ioukit.tasks.froc.masks import occupied
 from ioukit.types.errors import InputError
 
-_WHOLE, _PLANE, _CLOSE_UP = 900, 560, 320  # the longer side of each kind of picture
+_WHOLE, _PLANE, _CLOSE_UP = 800, 560, 240  # the longer side of each kind of picture
 _MOST_CLOSE_UPS = 4
 _CLOSE_UP_PIXELS = 200  # across, for an image that is shown smaller than it is
 
@@ -59,7 +60,7 @@ def _main_views(scene: Scene, axes: list[Axis], errors: Errors) -> tuple[list[Vi
     if len(axes) == 2 and max(axis.length for axis in axes) <= _WHOLE:
         return list(views.planes(axes, whole, (0, 0))), []
     marks = errors.marks
-    wrong = np.array([False, *(mark.is_error for mark in scene.legend)])[marks]
+    wrong = is_error(scene.legend)[marks]
     point = views.largest_error(wrong if wrong.any() else marks > 0, axes)
     if len(axes) == 3:
         least = max(axis.length * axis.step for axis in axes) / 4

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
-from ioukit.metrics.registry import Request
 from ioukit.report.palette import INK, MUTED, PAPER, RULE, colour_of, marker_of
 from ioukit.results.result import Result
 from ioukit.results.table import Table
@@ -97,10 +96,6 @@ def shares(ax: Axes, axis: str = "y", percent: bool = False) -> None:
     (ax.set_ylim if axis == "y" else ax.set_xlim)(-0.02, 1.02)
     if percent:
         (ax.yaxis if axis == "y" else ax.xaxis).set_major_formatter(PercentFormatter(1))
-
-
-def is_share(request: Request) -> bool:
-    return request.metric.range == (0.0, 1.0)
 
 
 def logarithmic(ax: Axes, base: int = 10) -> None:

@@ -84,7 +84,7 @@ def score_by_size(result: Result, ax: Axes | None = None, *, metric: str | None 
     low, high = ax.get_xlim()  # At least two powers of ten must show, to give the scale.
     if high < 100 * low:
         ax.set_xlim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))
-    if canvas.is_share(request):
+    if scores.is_share(request):
         canvas.shares(ax)
     canvas.legend(ax)
     return ax
@@ -112,6 +112,7 @@ def aggregations(result: Result, ax: Axes | None = None, *, metric: str | None =
         for key in keys
     ]
     ax.set_yticks(range(len(keys)), titles, fontsize=8)
+    ax.locator_params("x", nbins=4)
     headline = next(iter(scores.overall_rows(record, request).values()), {})
     for key, label in zip(keys, ax.get_yticklabels(), strict=True):
         leads = key == (headline.get("aggregation"), headline.get("average"))

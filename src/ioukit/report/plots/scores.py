@@ -27,7 +27,7 @@ def class_scores(result: Result, ax: Axes | None = None, *, metric: str | None =
     ax = canvas.prepared(ax, label, rows=canvas.lines_for(len(shown), len(result.models)))
     dots = dict(zip(result.models, found[shown].swapaxes(0, 1), strict=True))
     canvas.dot_rows(ax, [scores.title_of(classes[k][0]) for k in shown], dots)
-    if canvas.is_share(request):
+    if scores.is_share(request):
         canvas.shares(ax, "x")
     return ax
 
@@ -79,7 +79,7 @@ def _case_rows(result: Result, metric: str | None) -> tuple[str, list[tuple[str,
     shown = defined[np.argsort(-worst, kind="stable")[: canvas.MOST_ROWS]]
     label = f"{scores.with_unit(record, request)} of each case{_cut_note(len(shown), len(defined))}"
     rows = [(scorer.classes[k].title, values[..., k]) for k in shown]
-    return label, rows, canvas.is_share(request)
+    return label, rows, scores.is_share(request)
 
 
 def _boxes(

@@ -85,4 +85,5 @@ document.getElementById("theme").addEventListener("click", () => {
 document.getElementById("marks")?.addEventListener("change", (event) => {
   root.classList.toggle("unmarked", !event.target.checked);
 });
+addEventListener("beforeprint", () => all(document, "details").forEach((one) => (one.open = true)));
 root.classList.add("scripted");

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from ioukit.report.palette import MUTED
-from ioukit.report.plots import classes, curves, detection, objects, scores
+from ioukit.report.plots import classes, curves, detection, models, objects, scores
 from ioukit.report.plots.canvas import NothingToPlotError
 from ioukit.report.svg import KEPT_ID, as_svg
 from ioukit.report.sweep import Sweep, sweep_of
@@ -81,6 +81,14 @@ OF_TASKS = (
     ),
     Entry(detection.froc, "FROC", "A band holds 95% of the resampled curves at each rate."),
     Entry(curves.signals, "The worst curve", "Both signals, and their difference."),
+)
+OF_COMPARISONS = (
+    Entry(models.differences, "Paired differences", "Lines are 95% intervals, not corrected."),
+    Entry(models.rank_stability, "Rank stability", "In percent of the resampled sets of cases."),
+)
+OF_GROUPS = (Entry(models.subgroups, "Subgroups", "Brackets count the cases."),)
+OF_HISTORIES = (
+    Entry(models.history, "History", "A ring marks the best run, and ! a significant drop."),
 )
 
 

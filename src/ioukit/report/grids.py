@@ -1,13 +1,15 @@
 """The page's tables, as text that is ready to show and numbers to sort by."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ioukit.metrics.registry import Kind, Request
 from ioukit.report import scores
-from ioukit.results.headline import Row, formatted
+from ioukit.results.blocks import Block
+from ioukit.results.headline import Row, formatted, interval_text
 from ioukit.results.lookup import headline_rows
 from ioukit.results.record import Record
 from ioukit.results.table import Table
@@ -15,6 +17,8 @@ from ioukit.results.table import Table
 # Beyond these a table keeps its worst rows, and the CSV files have the rest.
 _MOST_CASES = 5_000
 _MOST_CELLS = 24_000
+_ABREAST = 6  # metrics
+_LEADING_NUMBER = re.compile(r"<?([-+]?[0-9][0-9.]*(?:e[-+][0-9]+)?)(?:[ %-]|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +52,7 @@ class Grid:
     caption: str = ""
     footer: list[Line] = field(default_factory=list)
     tabs: list[str] = field(default_factory=list)
-
-
-def interval_of(row: Mapping[str, Any]) -> str:
-    ends = row.get("ci_low"), row.get("ci_high")
-    return "" if None in ends else " to ".join(map(_number, ends))
+    note: str = ""
 
 
 def _number(value: float | None, whole: bool = False) -> str:
@@ -67,13 +67,21 @@ def score_cell(request: Request, row: Row | None) -> Cell:
     if row is None:
         return Cell("")
     whole = request.metric.kind is Kind.COUNT
-    return Cell(_number(row["value"], whole), row["value"], interval_of(row), is_share=scores.is_share(request))
+    return Cell(
+        _number(row["value"], whole),
+        row["value"],
+        interval_text(row),
+        is_share=scores.is_share(request),
+    )
 
 
 def _columns(models: Sequence[str], metrics: Sequence[str]) -> tuple[list[Column], list[str]]:
     """One model's metrics stand side by side. Several models do, under a tab for each metric."""
     if len(models) == 1:
-        return [Column(title, None, 0) for title in metrics], []
+        groups = [metrics[k : k + _ABREAST] for k in range(0, len(metrics), _ABREAST)]
+        tabs = [" … ".join(dict.fromkeys([own[0], own[-1]])) for own in groups]
+        columns = [Column(title, k // _ABREAST, 0) for k, title in enumerate(metrics)]
+        return columns, tabs * (len(tabs) > 1)
     columns = [
         Column(model, part, index)
         for part in range(len(metrics))
@@ -172,6 +180,19 @@ def plain_grid(table: Table, caption: str, without: Sequence[str] = ()) -> Grid:
     first, *others = (name for name in table.columns if name not in without)
     lines = [Line(str(row[first]), [_plain_cell(row[name]) for name in others]) for row in table]
     return Grid(first, [Column(name.replace("_", " ")) for name in others], lines, caption)
+
+
+def block_grid(block: Block) -> Grid:
+    """A table that is worded for the terminal. A cell sorts by the number that it starts with."""
+
+    def cell(text: str) -> Cell:
+        if found := _LEADING_NUMBER.match(text):
+            return Cell(text, float(found[1]))
+        return Cell("·") if text == "-" else Cell(text)
+
+    lines = [Line(title, [cell(text) for text in texts]) for title, *texts in block.rows]
+    columns = [Column(title) for title in block.header[1:]]
+    return Grid("", columns, lines, block.title + ".", note=block.note)
 
 
 def _plain_cell(value: Any) -> Cell:

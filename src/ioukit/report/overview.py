@@ -1,15 +1,16 @@
 """What was found, in numbers and in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ioukit.metrics.registry import Kind, Request
 from ioukit.report import scores
-from ioukit.report.grids import Cell, interval_of, score_cell
-from ioukit.results.headline import Row
+from ioukit.report.grids import Cell, score_cell
+from ioukit.results.headline import Row, interval_text
 from ioukit.results.record import Record
+from ioukit.results.subgroups import group_findings
 from ioukit.types.text import counted, listed
 
 _MOST_TILES = 4
@@ -34,15 +35,16 @@ def tiles(record: Record) -> list[Tile]:
     return found[:_MOST_TILES]
 
 
-def sentences(record: Record) -> Iterator[str]:
+def sentences(record: Record, verdict: Sequence[str]) -> Iterator[str]:
     request = scores.request_of(record)
     yield from _headline(record, request)
+    yield from verdict
     yield from _weakest_class(record, request)
-    yield from _weakest_group(record, request)
+    yield from group_findings(record)
 
 
 def _score(request: Request, row: Row) -> str:
-    interval = interval_of(row)
+    interval = interval_text(row)
     return score_cell(request, row).text + (f" ({interval})" if interval else "")
 
 
@@ -59,52 +61,40 @@ def _headline(record: Record, request: Request) -> Iterator[str]:
         each = [f"{_score(request, row)} for {row['model']}" for row in rows]
         how = "pooled" if rows[0]["aggregation"] == "pooled" else "mean"
         cases = counted(len(record.evidence.cases), "case")
-        brackets = " Brackets hold 95% intervals." if interval_of(rows[0]) else ""
+        brackets = " Brackets and small print hold 95% intervals." if interval_text(rows[0]) else ""
         metric = scores.with_unit(record, request)
         yield f"On {cases}, the {how} {metric} is {listed(each, _MOST_NAMED)}.{brackets}"
 
 
-def _weakest(
-    record: Record, request: Request, what: str, rows: list[tuple[str, Row]]
-) -> Iterator[str]:
-    """`rows` are those of all models, each with the title of its class or group."""
-    titles = {id(row): title for title, row in rows}
-    found: dict[str, list[str]] = {}
-    for model in record.evidence.models[:_MOST_NAMED]:
-        own = _best_first(request, [row for _, row in rows if row["model"] == model])
-        if own and own[0]["value"] != own[-1]["value"]:
-            ties = [titles[id(row)] for row in own if row["value"] == own[-1]["value"]]
-            score = (
-                _score(request, own[-1]) if len(ties) == 1 else score_cell(request, own[-1]).text
-            )
-            whose = f" for {model}" * (len(record.evidence.models) > 1)
-            found.setdefault(listed(ties, 3), []).append(score + whose)
-    if found:
-        parts = [f"{title}, with {request.text} {listed(each)}" for title, each in found.items()]
-        yield f"The weakest {what}: {'; '.join(parts)}."
-
-
 def _weakest_class(record: Record, request: Request) -> Iterator[str]:
-    backgrounds = {(c.label, c.name) for c in record.evidence.classes if c.background}
+    if request.metric.kind is Kind.COUNT or not scores.overall_rows(record, request):
+        return  # These classes have no common scale.
+    backgrounds = {(info.label, info.name) for info in record.evidence.classes if info.background}
     classes = [
         own for key, own in scores.class_rows(record, request).items() if key not in backgrounds
     ]
-    if request.metric.kind is not Kind.COUNT and scores.overall_rows(record, request):
-        yield from _weakest(
-            record, request, "class", [(scores.title_of(r), r) for own in classes for r in own]
-        )
+    models, found = record.evidence.models, dict[str, list[str]]()
+    for index, model in enumerate(models):
+        rows = _best_first(request, [own[index] for own in classes])
+        if rows and rows[0]["value"] != rows[-1]["value"]:
+            ties = [scores.title_of(row) for row in rows if row["value"] == rows[-1]["value"]]
+            score = score_cell(request, rows[-1]).text + f" for {model}" * (len(models) > 1)
+            found.setdefault(listed(ties, 3), []).append(score)
+    if found:
+        parts = [
+            f"{name}, with {request.text} {listed(own, _MOST_NAMED)}" for name, own in found.items()
+        ]
+        others = "; and others" * (len(parts) > _MOST_NAMED)
+        yield f"The weakest class is {'; '.join(parts[:_MOST_NAMED])}{others}."
 
 
-def _weakest_group(record: Record, request: Request) -> Iterator[str]:
-    rows = [
-        (f"{group} ({counted(len(cases), 'case')})", row)
-        for group, cases in record.groups().items()
-        for row in scores.overall_rows(record, request, group).values()
-    ]
-    yield from _weakest(record, request, "subgroup", rows)
+def cautions(record: Record) -> list[str]:
+    of_groups = set(group_findings(record))
+    findings = [text for text in record.findings if text not in of_groups]
+    return [*findings, *_undefined_values(record), *record.warnings]
 
 
-def undefined_values(record: Record) -> Iterator[str]:
+def _undefined_values(record: Record) -> Iterator[str]:
     """They stay out of the means, which a reader must know."""
     request = scores.request_of(record)
     rows = record.tables["summary"].where(metric=request.text, group=None, average=None)

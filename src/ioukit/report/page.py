@@ -1,27 +1,25 @@
 """The HTML page: one file that needs nothing else."""
 
-import base64
-import hashlib
 import os
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from markupsafe import Markup
-
+from ioukit.analysis import display
+from ioukit.analysis.comparison import Comparison, compare
+from ioukit.analysis.history import History
+from ioukit.analysis.verdict import moved_cases
 from ioukit.io.output import Writer, write_together
-from ioukit.io.sources import existing
 from ioukit.report import figures, grids, overview, scores
-from ioukit.report.gallery.cards import Gallery, gallery_of, images_of
+from ioukit.report.gallery.cards import Gallery, gallery_of
 from ioukit.report.gallery.error_maps import error_map_writers, write_text
-from ioukit.report.palette import THEMED, colour_of
-from ioukit.results.headline import formatted
+from ioukit.report.gallery.images import images_of
+from ioukit.report.rendering import rendered
 from ioukit.results.result import Result
-from ioukit.types.errors import OptionError
-from ioukit.types.text import counted, listed, printable
+from ioukit.types.errors import InputError, OptionError
+from ioukit.types.text import counted, listed
 
 FILE_NAME, MAPS_FOLDER = "report.html", "error-maps"
 
@@ -45,6 +43,19 @@ _HOW_TO_READ = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """What goes with the page."""
+
+    images: Path | None = None
+    pictures: bool = True
+    error_maps: bool = False
+
+    def __post_init__(self) -> None:
+        if self.images and not self.pictures:
+            raise OptionError("--images serves the pictures, which --no-pictures leaves out.")
+
+
 def write_report(
     result: Result,
     path: str | os.PathLike[str],
@@ -61,51 +72,99 @@ def write_report(
     >>> write_report(evaluate_semantic([[0, 1, 1]], [[0, 1, 0]]), "results").name
     'report.html'
     """
-    target, record = Path(path), result._record
+    extras = Extras(None if images is None else Path(images), pictures, error_maps)
+    return write(result, Path(path), extras, comparison_of(result))[0]
+
+
+def comparison_of(result: Result) -> Comparison | None:
+    if len(result.models) == 1:
+        return None
+    try:
+        return compare(result)
+    except InputError:  # The models share no case, and the page says so.
+        return None
+
+
+def write(
+    result: Result,
+    target: Path,
+    extras: Extras,
+    comparison: Comparison | None,
+    history: History | None = None,
+) -> tuple[Path, list[str]]:
+    """Gives the page's path, and the reasons for which any picture is absent."""
+    record, by_case = result._record, scores.scores_by_case(result)
     if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
         target /= FILE_NAME
-    if images is not None and not pictures:
-        raise OptionError("--images serves the pictures, which --no-pictures leaves out.")
-    shown = images_of(record, None if images is None else existing(images)) if pictures else None
     writers: dict[Path, Writer] = {}
-    if error_maps:
+    if extras.error_maps:
         writers = error_map_writers(record, target.with_name(MAPS_FOLDER))
-    writers[target] = partial(write_text, render(result, shown))
-    write_together(writers, [*record.input_files(), *(shown or {}).values()])
-    return target
-
-
-def render(result: Result, images: dict[str, Path] | None) -> str:
-    """Without `images`, not even an empty dictionary of them, there are no pictures."""
-    record, by_case = result._record, scores.scores_by_case(result)
+    images = images_of(record, extras.images) if extras.pictures else {}
     gallery = Gallery(notes=["The pictures were left out on request."])
-    if images is not None:
+    if extras.pictures:
         gallery = gallery_of(result, by_case, images)
-    links = {choice.case: f"case-{choice.case}" for choice, _ in gallery.cards}
-    environment = _environment()
-    script = environment.get_template("report.js").render()
-    return environment.get_template("page.html").render(
-        result=result,
-        record=record,
-        subject=_SUBJECTS[result.task],
-        title=f"{listed(result.models, 3)} on {counted(len(record.evidence.cases), 'case')}",
-        tiles=overview.tiles(record),
-        sentences=list(overview.sentences(record)),
-        cautions=[*result.findings, *overview.undefined_values(record), *result.warnings],
-        class_grids=list(_class_grids(result)),
-        class_figures=figures.figures(figures.OF_CLASSES, result),
-        task_figures=figures.figures(figures.OF_TASKS, result),
-        task_grids=list(_task_grids(result)),
-        gallery=gallery,
-        how_to_read=_HOW_TO_READ.get(result.task, "").format_map(record.settings),
-        by_case=by_case,
-        side_by_side=None,
-        methods="",
-        case_grid=grids.case_grid(record, by_case, links),
-        metrics=list({request.metric.id: request.metric for request in record.requests}.values()),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    page = rendered(
+        **_of_scores(result),
+        **_of_cases(result, by_case, gallery),
+        **_side_by_side(result, comparison, history),
     )
+    writers[target] = partial(write_text, page)
+    write_together(writers, [*record.input_files(), *images.values()])
+    return target, gallery.notes * extras.pictures
+
+
+def _of_scores(result: Result) -> dict[str, Any]:
+    record = result._record
+    return {
+        "result": result,
+        "record": record,
+        "subject": _SUBJECTS[result.task],
+        "title": f"{listed(result.models, 3)} on {counted(len(record.evidence.cases), 'case')}",
+        "tiles": overview.tiles(record),
+        "cautions": overview.cautions(record),
+        "class_grids": list(_class_grids(result)),
+        "class_figures": figures.figures(figures.OF_CLASSES, result),
+        "task_figures": figures.figures(figures.OF_TASKS, result),
+        "task_grids": list(_task_grids(result)),
+        "metrics": list({r.metric.id: r.metric for r in record.requests}.values()),
+    }
+
+
+def _of_cases(result: Result, by_case: scores.CaseScores, gallery: Gallery) -> dict[str, Any]:
+    links = {choice.case: f"case-{choice.case}" for choice, _ in gallery.cards}
+    return {
+        "gallery": gallery,
+        "how_to_read": _HOW_TO_READ.get(result.task, "").format_map(result.settings),
+        "by_case": by_case,
+        "case_grid": grids.case_grid(result._record, by_case, links),
+    }
+
+
+def _side_by_side(
+    result: Result, comparison: Comparison | None, history: History | None
+) -> dict[str, Any]:
+    shown, tables = figures.figures(figures.OF_GROUPS, result), []
+    verdict = ["The models were not compared; `ioukit compare` does that."] * (
+        len(result.models) > 1
+    )
+    details: list[str] = []
+    if comparison:
+        study = comparison._study
+        shown = figures.figures(figures.OF_COMPARISONS, result, comparison) + shown
+        tables = [grids.block_grid(block) for block in display.blocks(study) if block.header]
+        verdict, details = list(comparison.verdict), list(moved_cases(study))
+    if history:
+        shown += figures.figures(figures.OF_HISTORIES, result, history)
+        tables.append(grids.plain_grid(history.table, "Every run.", ["time", "tags"]))
+        verdict.append(f"This is the last of {counted(len(set(history.table['run'])), 'run')}.")
+        details += history.findings
+    return {
+        "sentences": list(overview.sentences(result._record, verdict)),
+        "details": details,
+        "model_figures": shown,
+        "model_grids": tables,
+        "methods": (comparison or result).methods(),
+    }
 
 
 def _class_grids(result: Result) -> Iterator[grids.Grid]:
@@ -122,34 +181,3 @@ def _task_grids(result: Result) -> Iterator[grids.Grid]:
         table = result.table(name)
         alone = len(result.models) == 1 and table[table.columns[1]].dtype == object
         yield grids.plain_grid(table, caption + ".", ["model"] * alone)
-
-
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("ioukit.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_shown,
-    )
-    environment.filters |= {"number": formatted, "code_spans": _code_spans, "tint": _tint}
-    return environment
-
-
-def _shown(value: Any) -> Any:
-    """Escaping leaves control characters, and one of those can reverse a line."""
-    return printable(value) if type(value) is str else value
-
-
-def _code_spans(text: str, code: str = "[^`]*") -> Markup:
-    """Our own words mark code with backticks. Among users' names, `code` says what to expect."""
-    parts = re.split(f"`({code})`", printable(text))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if k % 2 else part for k, part in enumerate(parts)
-    )
-
-
-def _tint(model: int) -> str:
-    colour = colour_of(model)
-    return f"var(--{THEMED[colour]})" if colour in THEMED else colour

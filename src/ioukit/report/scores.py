@@ -17,16 +17,13 @@ from ioukit.types.arrays import Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
 
-# These weigh misses against false alarms, so they can speak for a model alone.
-_BALANCED = ("iou", "dice", "f1", "threat_score", "pq", "ap", "cpm", "same_cell_rate", "mae")
 _MOST_CASE_METRICS = 4
 
 
 def by_prominence(record: Record) -> list[Request]:
-    """The metrics as the user ordered them, but with a balanced one first and counts last."""
-    requests = sorted(record.requests, key=lambda request: request.metric.kind is Kind.COUNT)
-    lead = next((request for request in requests if request.metric.id in _BALANCED), requests[0])
-    return [lead, *(request for request in requests if request is not lead)]
+    """The verdict's metric, then the others. Counts come last, as they grow with the case."""
+    requests = dict.fromkeys([record.leading, *record.requests])
+    return sorted(requests, key=lambda request: request.metric.kind is Kind.COUNT)
 
 
 def request_of(record: Record, metric: str | None = None) -> Request:
@@ -39,8 +36,7 @@ def request_of(record: Record, metric: str | None = None) -> Request:
 
 def badness(request: Request, values: Floats) -> Floats:
     """Values that rise as the score gets worse."""
-    direction = request.metric.direction
-    return -values if direction == "higher" else np.abs(values) if direction == "zero" else values
+    return np.asarray(-request.metric.merit(values))
 
 
 def is_share(request: Request) -> bool:

@@ -6,23 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ioukit.io import pairing
-from ioukit.io.detections.pictures import PICTURE_EXTENSIONS
-from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.report.gallery import boxes, pixels
 from ioukit.report.gallery.panel import Drawing, Overlay, Panel
 from ioukit.report.plots.curves import signals
 from ioukit.report.scores import CaseScores
 from ioukit.report.svg import as_svg
-from ioukit.results.record import Record
 from ioukit.results.result import Result
-from ioukit.types.errors import InputError, IoukitError, OptionError
+from ioukit.types.errors import IoukitError
 from ioukit.types.text import counted
 
 _WORST = 7
 _MOST_BYTES = 5_000_000
-_IMAGE_EXTENSIONS = (*RASTER_EXTENSIONS, *PICTURE_EXTENSIONS)
-_IMAGE_AFFIXES = "img|image|raw|0000"  # The last is nnU-Net's first channel.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +46,10 @@ def choose(scores: CaseScores) -> list[Choice]:
         typical = {case: Choice(case, int(defined[:, case].argmax()), None)}
     worst: dict[int, Choice] = {}
     for rank in range(_WORST):
-        for model, order in enumerate(orders):
-            if rank < len(order) and order[rank] not in typical:
-                worst.setdefault(order[rank], Choice(order[rank], model, rank + 1))
+        claims = [(own[rank], model) for model, own in enumerate(orders) if rank < len(own)]
+        for case, model in sorted(claims, key=lambda claim: -scores.badness[claim[::-1]]):
+            if case not in typical:
+                worst.setdefault(case, Choice(case, model, rank + 1))
     return [*list(worst.values())[:_WORST], *typical.values()]
 
 
@@ -81,39 +76,11 @@ def gallery_of(result: Result, scores: CaseScores, images: dict[str, Path]) -> G
     return Gallery([(choice, drawn[choice]) for choice in choices if choice in drawn], notes)
 
 
-def images_of(record: Record, given: Path | None) -> dict[str, Path]:
-    """By case: those in the given folder, or else those that were scored with the case."""
-    cases = record.evidence.cases
-    if given is None:
-        paths = record.sources.get("images") or record.sources.get("intensity") or ()
-        return {case: Path(path) for case, path in zip(cases, paths, strict=False) if path}
-    if not given.is_dir():
-        if len(cases) > 1:
-            raise OptionError(f"--images: {given} is one file, for {len(cases):,} cases.")
-        return {cases[0]: given}
-    offered = pairing.of_role(pairing.list_files(given, _IMAGE_EXTENSIONS), _IMAGE_AFFIXES)
-    found = pairing.pair([pairing.Entry(case, Path(case)) for case in cases], offered).partners
-    found |= _by_file_name(record, offered)
-    if not found:
-        raise InputError(
-            f"--images: no file in {given} is named after a case, such as '{cases[0]}'."
-        )
-    return found
-
-
-def _by_file_name(record: Record, offered: list[pairing.Entry]) -> dict[str, Path]:
-    """COCO's cases are image ids, and its files are such ids padded with zeros."""
-    numbered = {e.name.rpartition("_")[2].lstrip("0"): e.path for e in offered}
-    is_coco = record.task in ("detection", "panoptic") and len(numbered) == len(offered)
-    cases = record.evidence.cases if is_coco else ()
-    return {case: numbered[case] for case in cases if case.isdecimal() and case in numbered}
-
-
 def _curves(result: Result, index: int, focus: int, image: Path | None) -> Drawing:
     evidence = result._record.evidence
     case = evidence.cases[index]
     overlays = {
-        k: Overlay(plot=as_svg(signals, result, case=case, model=evidence.models[k]))
+        k: Overlay(plot=as_svg(signals, result, case=case, models=[evidence.models[k]]))
         for k in np.flatnonzero(evidence.scored[:, index]).tolist()
     }
     return Drawing([Panel("", 1.5, overlays=overlays)])

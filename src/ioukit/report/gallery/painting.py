@@ -67,13 +67,19 @@ def _borders(ids: Array) -> Bools:
     return found
 
 
-def backdrops(channels: Sequence[Array], views: Sequence[View], sizes: Sequence[Size]) -> list[str]:
-    """In grey, so that every colour is a mark. All views of a case share one window."""
+def backdrops(
+    channels: Sequence[Array], views: Sequence[View], sizes: Sequence[Size], subject: Array
+) -> list[str]:
+    """In grey, so that every colour is a mark. One window serves all views, and suits `subject`."""
     planes = [
         np.nan_to_num(np.mean([_reduced(view.cut(own), size) for own in channels], axis=0))
         for view, size in zip(views, sizes, strict=True)
     ]
     low, high = np.percentile(np.concatenate([plane.ravel() for plane in planes]), _WINDOW)
+    if len(channels) == 1 and len(subject := subject[np.isfinite(subject)]):
+        darker, brighter = np.percentile(subject, (10, 90))
+        margin = max(1.5 * (brighter - darker), (high - low) / 8)
+        low, high = max(low, darker - margin), min(high, brighter + margin)
     greys = (np.clip((plane - low) / (high - low or 1), 0, 1) * _BRIGHTEST for plane in planes)
     return [embedded(Image.fromarray(grey.astype(np.uint8)), "jpeg", quality=80) for grey in greys]
 

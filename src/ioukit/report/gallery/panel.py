@@ -36,6 +36,7 @@ class Panel:
     marks: dict[str, str] = field(default_factory=dict)  # by edge
     scale: tuple[float, str] | None = None  # a bar's share of the width, and its length
     is_close_up: bool = False
+    height: float = 1  # as a share of the tallest in its row
 
     @property
     def weight(self) -> int:

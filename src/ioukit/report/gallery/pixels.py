@@ -39,12 +39,20 @@ def draw(result: Result, index: int, focus: int, image: Path | None) -> Drawing:
     if image:
         try:
             channels = channels_on(scene.frame, scene.geometry, image)
-            images = painting.backdrops(channels, chosen, sizes)
+            # A scan's air and bone would leave its organs a few greys.
+            is_scan = scene.geometry.unit == "mm"
+            subject = np.concatenate(
+                [v.cut(channels[0])[v.cut(first.filled.marks) > 0] for v in main]
+            )
+            images = painting.backdrops(
+                channels, chosen, sizes, subject if is_scan else subject[:0]
+            )
         except InputError:
             note = f"{image.name} cannot be read or lies on another grid, so it is not shown."
+    tallest = max(view.extent[0] for view in main)
     panels = [
-        Panel(v.title, v.extent[1] / v.extent[0], own, {}, v.marks, _scale(scene, v), v in close)
-        for v, own in zip(chosen, images, strict=True)
+        _panel(scene, view, own, tallest if k < len(main) else None)
+        for k, (view, own) in enumerate(zip(chosen, images, strict=True))
     ]
     for model in range(len(result.models)):
         if errors := first if model == focus else scene.errors(model):
@@ -52,6 +60,13 @@ def draw(result: Result, index: int, focus: int, image: Path | None) -> Drawing:
                 picture = painting.painted(errors, view, size, scene.legend, bool(panel.image))
                 panel.overlays[model] = Overlay(picture)
     return Drawing(panels, scene.legend, note)
+
+
+def _panel(scene: Scene, view: View, image: str, tallest: float | None) -> Panel:
+    """A close-up has a scale of its own, and so no `tallest` to go by."""
+    height, width = view.extent
+    bar, share = _scale(scene, view), height / (tallest or height)
+    return Panel(view.title, width / height, image, {}, view.marks, bar, not tallest, share)
 
 
 def _main_views(scene: Scene, axes: list[Axis], errors: Errors) -> tuple[list[View], list[View]]:

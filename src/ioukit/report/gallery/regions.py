@@ -82,8 +82,9 @@ def cells(record: Record, index: int) -> Scene:
     if "points" not in case.companions:
         raise scene.NoPixelsError("the molecules were not a file.")
     points = case.companions["points"]
-    given = scene.reading_of(record, points=points, affine=record.settings["affine"])
-    options = transcripts.OPTIONS.parse(given)
+    options = transcripts.OPTIONS.parse(scene.reading_of(record, points=points, affine=None))
+    if affine := record.settings["affine"]:  # It may have come from a file.
+        options = replace(options, affine=tuple(affine))
     unit = MoleculeReader(points, options.columns, False).unit
     found = placed.Scene([case.reference, *case.predictions], options, unit, 1)
     reference, *predictions = found.sides

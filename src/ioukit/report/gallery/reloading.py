@@ -111,5 +111,5 @@ def reader_of(record: Record) -> Callable[[Record, int], Scene]:
     }
     kind = record.settings["protocol"] if record.task == "froc" else record.task
     if kind not in readers:
-        raise scene.NoPixelsError(f"{kind} does not score label images.")
+        raise scene.NoPixelsError(f"these scores ({kind}) did not come from label images.")
     return readers[kind]

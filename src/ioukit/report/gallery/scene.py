@@ -77,7 +77,7 @@ def case_of(record: Record, index: int) -> Case:
 
 def reading_of(record: Record, **changes: Any) -> Mapping[str, Any]:
     """The run's options, as far as they bear on how a case is read."""
-    others = ("by", "cluster", "metrics", "tolerances")
+    others = ("metrics", "tolerances")
     return {k: v for k, v in record.reading.items() if k not in others} | changes
 
 

@@ -119,13 +119,16 @@ def lines_for(rows: int, count: int) -> float:
     return rows * max(1.1, 0.55 * count + 0.35)
 
 
-def dot_rows(ax: Axes, titles: Sequence[str], dots: Mapping[str, Array]) -> None:
-    """Each series is an array over (row, 3): a value and the ends of its interval."""
-    for index, (name, lane) in enumerate(zip(dots, lanes(len(dots)), strict=True)):
-        value, low, high = np.asarray(dots[name], float).T
-        places = np.arange(len(titles)) + lane
-        ax.hlines(places, low, high, color=colour_of(index), linewidth=1.4, alpha=0.6)
-        ax.plot(value, places, linestyle="", **series(index, name, markers=True))
+def dots(ax: Axes, places: Array, values: Array, index: int, name: str) -> None:
+    """`values` run over (row, 3): an estimate and the ends of its interval."""
+    value, low, high = values.T
+    ax.hlines(places, low, high, color=colour_of(index), linewidth=1.4, alpha=0.6)
+    ax.plot(value, places, linestyle="", **series(index, name, markers=True))
+
+
+def dot_rows(ax: Axes, titles: Sequence[str], models: Mapping[str, Array]) -> None:
+    for index, (name, lane) in enumerate(zip(models, lanes(len(models)), strict=True)):
+        dots(ax, np.arange(len(titles)) + lane, models[name], index, name)
     name_rows(ax, titles)
     legend(ax)
 

@@ -103,7 +103,7 @@ def aggregations(result: Result, ax: Axes | None = None, *, metric: str | None =
         found.setdefault((row["aggregation"], row["average"]), []).append(row)
     canvas.require(len(found) > 1, "a metric that can be aggregated in several ways")
     keys = sorted(found, key=lambda key: key[1] or "")
-    lines = len(keys) * min(canvas.lines_for(1, len(result.models)) * 0.7, 2)
+    lines = len(keys) * min(canvas.lines_for(1, len(result.models)) * 0.55, 1.4)
     ax = canvas.prepared(ax, scores.with_unit(record, request), rows=max(lines, len(keys) * 0.8))
     values = np.array([canvas.estimates(found[key]) for key in keys]).swapaxes(0, 1)
     canvas.dot_rows(ax, [""] * len(keys), dict(zip(result.models, values, strict=True)))

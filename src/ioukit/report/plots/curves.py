@@ -1,5 +1,7 @@
 """The plot of a traced curve."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -7,6 +9,7 @@ from ioukit.report import scores
 from ioukit.report.palette import INK, MUTED, colour_of
 from ioukit.report.plots import canvas
 from ioukit.results.evidence import ClassInfo
+from ioukit.results.lookup import only_model
 from ioukit.results.result import Result
 from ioukit.results.scoring import ALL_CASES
 from ioukit.results.table import Table
@@ -21,7 +24,7 @@ def signals(
     *,
     case: str | None = None,
     label: int | str | None = None,
-    model: str | None = None,
+    models: Sequence[str] | None = None,
 ) -> Axes:
     """One curve's reference and predicted signals, and under them their difference.
 
@@ -30,7 +33,6 @@ def signals(
     table = canvas.table_of(result, "curve", "signals")
     case, info = worst_curve(result, case, label)
     table = table.where(case=case, label=info.label, name=info.name)
-    canvas.require(model in (None, *result.models), f"a model of the result, and not '{model}'")
     ax = canvas.prepared(ax, rows=12)
     ax.set_axis_off()
     upper = canvas.prepared(ax.inset_axes((0, 0.36, 1, 0.64)), y=canvas.plain(info.title))
@@ -38,7 +40,10 @@ def signals(
     canvas.prepared(lower, f"position in {canvas.plain(case, 40)}", "difference")
     upper.tick_params(labelbottom=False)
     lower.axhline(0, color=MUTED, linewidth=0.8)
-    own = {m: table.where(model=m) for m in result.models if model in (None, m)}
+    own = {
+        m: table.where(model=m)
+        for m in (only_model(result._record, m) for m in models or result.models)
+    }
     position, reference, _ = _broken(max(own.values(), key=len))
     upper.plot(position, reference, color=INK, linewidth=1.5, label="reference")
     for name, rows in own.items():

@@ -57,7 +57,7 @@ def f1_by_score(result: Result, ax: Axes | None = None, *, label: int | str | No
     ax = canvas.prepared(ax, "lowest score kept", "f1")
     for index, model in enumerate(result.models):
         rows = table.where(model=model)
-        best = [int(np.nan_to_num(rows["f1"]).argmax())] if len(rows) else []
+        best = np.argsort(np.nan_to_num(rows["f1"]), kind="stable")[-1:].tolist()
         ax.plot(
             rows["score"], rows["f1"], markevery=best, **canvas.series(index, model, markers=True)
         )

@@ -39,7 +39,7 @@ def case_scores(result: Result, ax: Axes | None = None, *, metric: str | None = 
     false positives.
     """
     label, rows, is_share = _case_rows(result, metric)
-    canvas.require(rows, "a case with a defined score")
+    canvas.require(rows and rows[0][1].shape[1] > 1, "several cases, and a defined score")
     models = result.models
     ax = canvas.prepared(ax, label, rows=canvas.lines_for(max(len(rows), 2), len(models)))
     alone = len(rows) == 1  # Then each model has a row of its own.

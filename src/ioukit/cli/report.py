@@ -1,0 +1,103 @@
+"""`ioukit report`, and the page's options on the commands that score."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ioukit.cli.output import split_names
+from ioukit.cli.streams import emit, say
+from ioukit.io.sources import existing
+from ioukit.results.result import Result
+from ioukit.results.storage import FILE_NAME, is_saved_result
+from ioukit.types.errors import OptionError
+from ioukit.types.text import flag, printable
+
+if TYPE_CHECKING:
+    from ioukit.analysis.comparison import Comparison
+
+_HELP = {
+    "images": "The cases' images, on which the report draws the errors.",
+    "no_pictures": "Leave the pictures of cases out of the report.",
+    "error_maps": "Also write each case's errors as a label image.",
+}
+_WITHOUT = {"curve": ("images", "error_maps"), "detection": ("error_maps",)}
+
+
+def page_options(task: str = "", taken: tuple[str, ...] = ()) -> list[click.Option]:
+    """Those that serve a task, but for the ones that it has `taken` as its own."""
+    kinds: dict[str, Any] = {"images": {"metavar": "DIR"}}
+    return [
+        click.Option([flag(name)], help=text, **kinds.get(name, {"is_flag": True}))
+        for name, text in _HELP.items()
+        if name not in (*taken, *_WITHOUT.get(task, ()))
+    ]
+
+
+def wishes(typed: dict[str, Any], has_page: bool, taken: tuple[str, ...] = ()) -> dict[str, Any]:
+    """What was asked of the page, checked before any work is done."""
+    given = {name: typed[name] for name in _HELP if typed.get(name) and name not in taken}
+    if given and not has_page:
+        raise OptionError(f"{flag(next(iter(given)))} serves the report, which needs --out DIR.")
+    if "images" in given and "no_pictures" in given:
+        raise OptionError("--images serves the pictures, which --no-pictures leaves out.")
+    return {
+        "images": existing(given["images"]) if "images" in given else None,
+        "pictures": "no_pictures" not in given,
+        "error_maps": "error_maps" in given,
+    }
+
+
+def write_beside(result: Result, comparison: "Comparison | None", out: Path, **wished: Any) -> None:
+    """Into the folder that the result was just saved to."""
+    from ioukit.report import page
+
+    (out / page.FILE_NAME).unlink(missing_ok=True)  # Even if this fails, it is another result's.
+    page.write(result, out, page.Extras(**wished), comparison)
+
+
+@click.command("report", params=[*page_options()])
+@click.argument("results", metavar="RESULT...", nargs=-1, required=True)
+@click.option("--out", metavar="PATH", help="A folder or an .html file. Default: by the result.")
+def command(results: tuple[str, ...], out: str | None, **typed: Any) -> None:
+    """Write the HTML report of saved results. NAME=PATH names one.
+
+    Several results are compared. A folder of them gives the last run's report, with the history.
+    """
+    wished = wishes(typed, has_page=True)
+    names, given = zip(*split_names(results), strict=True)
+    paths = [existing(path) for path in given]
+
+    from ioukit.analysis.history import history
+    from ioukit.report import page
+    from ioukit.report.joining import joined
+
+    course = None
+    if len(paths) == 1 and paths[0].is_dir() and not (paths[0] / FILE_NAME).exists():
+        course, result = history(paths[0]), _last_run(paths[0])
+    elif len(paths) == 1 and not names[0]:
+        result = Result.load(paths[0])
+    else:
+        result = joined(paths, names)
+    target = Path(out) if out else _usual_place(paths)
+    comparison = page.comparison_of(result)
+    written, absences = page.write(result, target, page.Extras(**wished), comparison, course)
+    for absence in absences:
+        say("warning", absence)
+    emit(printable(str(written)))
+
+
+def _last_run(folder: Path) -> Result:
+    """In the history's own order."""
+    runs = {p: Result.load(p)._record.run for p in folder.rglob("*.npz") if is_saved_result(p)}
+    stepped = all(run.get("step") is not None for run in runs.values())
+    order = {p: (run["step"] if stepped else 0, run.get("time", 0)) for p, run in runs.items()}
+    return Result.load(max(order, key=order.__getitem__))
+
+
+def _usual_place(paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        return Path()
+    if paths[0].is_dir():
+        return paths[0]
+    return paths[0].parent if paths[0].name == FILE_NAME else paths[0].with_suffix(".html")

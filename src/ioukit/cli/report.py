@@ -41,6 +41,8 @@ def wishes(typed: dict[str, Any], has_page: bool, taken: tuple[str, ...] = ()) -
         raise OptionError(f"{flag(next(iter(given)))} serves the report, which needs --out DIR.")
     if "images" in given and "no_pictures" in given:
         raise OptionError("--images serves the pictures, which --no-pictures leaves out.")
+    if "images" in taken and typed["images"] and "no_pictures" not in given:
+        given["images"] = typed["images"][0]  # A task's own options come as tuples.
     return {
         "images": existing(given["images"]) if "images" in given else None,
         "pictures": "no_pictures" not in given,
@@ -53,6 +55,8 @@ def write_beside(result: Result, comparison: "Comparison | None", out: Path, **w
     from ioukit.report import page
 
     (out / page.FILE_NAME).unlink(missing_ok=True)  # Even if this fails, it is another result's.
+    if "images" in result._record.sources:  # The task has paired them already.
+        wished["images"] = None
     page.write(result, out, page.Extras(**wished), comparison)
 
 

@@ -1,19 +1,23 @@
-"""A plot as inline SVG, whose colours follow the page's theme."""
+"""A plot as a file, or as inline SVG whose colours follow the page's theme."""
 
 import hashlib
 import io
 import re
 import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 import matplotlib
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from ioukit.io.output import write_together
 from ioukit.report.palette import THEMED
 from ioukit.report.plots.canvas import HEIGHT, RESIZABLE, WIDTH
+from ioukit.types.errors import OptionError
 
 KEPT_ID = "part-"  # An artist whose gid starts so becomes a part that the page shows or hides.
 
@@ -25,14 +29,27 @@ _LONG_NUMBER = re.compile(r"(\.\d\d)\d+")
 
 
 def as_svg(plot: Callable[..., object], *arguments: Any, **options: Any) -> str:
-    """`plot` takes `ax`. The user's matplotlibrc has no say, and pyplot is not involved."""
-    text = io.StringIO()
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    data = io.BytesIO()
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has those fonts.
+        _draw(partial(plot, *arguments, **options), data, format="svg", transparent=True)
+    return _inlined(data.getvalue().decode())
+
+
+def save_plot(path: Path, plot: Callable[..., object], subject: object) -> None:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("svg", "png", "pdf"):
+        raise OptionError(f"{path}: a plot is saved as .svg, .png or .pdf.")
+    write_together({path: partial(_draw, partial(plot, subject), format=kind, dpi=200)})
+
+
+def _draw(plot: Callable[..., object], file: BinaryIO, **saving: Any) -> None:
+    """`plot` takes `ax`. The user's matplotlibrc has no say, and pyplot is not involved."""
+    with matplotlib.style.context(["default", _STYLE]):
         figure = Figure((WIDTH, HEIGHT), layout="constrained")
-        plot(*arguments, ax=figure.add_subplot(gid=RESIZABLE), **options)
-        figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
-    return _inlined(text.getvalue())
+        plot(ax=figure.add_subplot(gid=RESIZABLE))
+        undated = {"Date": None} if saving["format"] == "svg" else None
+        figure.savefig(file, metadata=undated, **saving)
 
 
 def _inlined(document: str) -> str:

@@ -36,7 +36,7 @@ def choose(scores: CaseScores) -> list[Choice]:
     """Each model's worst in turn, and then the median case."""
     defined = ~np.isnan(scores.badness)
     orders = [
-        np.argsort(-own, kind="stable")[: min(known.sum(), _WORST)].tolist()
+        np.argsort(-own, kind="stable")[: known.sum()].tolist()
         for own, known in zip(scores.badness, defined, strict=True)
     ]
     usable, typical = np.flatnonzero(defined.any(axis=0)), {}
@@ -45,7 +45,7 @@ def choose(scores: CaseScores) -> list[Choice]:
         case = int(usable[np.argsort(overall, kind="stable")[(len(usable) - 1) // 2]])
         typical = {case: Choice(case, int(defined[:, case].argmax()), None)}
     worst: dict[int, Choice] = {}
-    for rank in range(_WORST):
+    for rank in range(_WORST + 1):  # The typical case may be among these.
         claims = [(own[rank], model) for model, own in enumerate(orders) if rank < len(own)]
         for case, model in sorted(claims, key=lambda claim: -scores.badness[claim[::-1]]):
             if case not in typical:

@@ -1,0 +1,191 @@
+import base64
+import io
+import json
+from pathlib import Path
+
+import nibabel
+import nrrd
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import ioukit
+from ioukit.io.formats import read_raster
+from ioukit.report.gallery import boxes, pixels
+from ioukit.report.gallery.cards import choose
+from ioukit.report.gallery.images import images_of
+from ioukit.report.scores import scores_by_case
+
+OURS = np.array([[0, 1, 1, 2, 0, 255]] * 2, np.uint8)
+THEIRS = np.array([[0, 1, 0, 1, 2, 1]] * 2, np.uint8)
+
+
+def error_map(result):
+    ioukit.write_report(result, "out", error_maps=True)
+    (path,) = Path("out/error-maps").glob("*/*")
+    return read_raster(path)
+
+
+def decoded(address):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))))
+
+
+def saved(*arrays):
+    for name, array in zip(("ours", "theirs"), arrays, strict=True):
+        np.save(name, array)
+    return "ours.npy", "theirs.npy"
+
+
+def test_pixels_are_agreed_missed_confused_spurious_or_ignored():
+    for name, array in (("ours", OURS), ("theirs", THEIRS)):
+        Image.fromarray(array).save(f"{name}.png")
+    result = ioukit.evaluate_semantic("ours.png", "theirs.png", ignore=255)
+    assert error_map(result).values[0].tolist() == [0, 1, 2, 4, 3, 5]
+    assert '4 240 228 66 1 1 1 "wrong class"' in Path("out/error-maps/labels.txt").read_text()
+
+
+def test_a_saved_result_is_read_again_as_it_was_scored():
+    sides = saved(OURS, np.array([[0.1, 0.9, 0.6, 0.8, 0.9, 0.9]] * 2))
+    ioukit.evaluate_semantic(*sides, binary=True, probability_threshold=0.7).save("r.npz")
+    assert error_map(ioukit.Result.load("r.npz")).values[0].tolist() == [0, 1, 2, 1, 3, 1]
+
+
+def test_objects_have_their_fates():
+    ours = [[1, 1, 0, 2, 2, 3, 3, 4, 4, 0, 5, 5, 5, 0, 6, 0, 0]] * 2
+    theirs = [[9, 9, 0, 8, 8, 8, 8, 8, 8, 0, 2, 3, 4, 0, 0, 0, 7]] * 2
+    result = ioukit.evaluate_instance(*saved(ours, theirs))
+    expected = [1, 1, 0, 3, 3, 3, 3, 3, 3, 0, 4, 4, 4, 0, 5, 0, 6]
+    assert error_map(result).values[0].tolist() == expected
+    assert [panel.title for panel in pixels.draw(result, 0, 0, None).panels] == [
+        "",
+        "merge",
+        "split",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"), [("transcripts", [1, 1, 4, 1, 2, 3]), ("panoptic", [1, 1, 5, 5, 5, 6])]
+)
+def test_cells_and_segments(results, task, expected):
+    assert error_map(results[task]).values[0].tolist() == expected
+
+
+def test_lesions_meet_all_candidates():
+    ours, theirs = np.zeros((2, 3, 3, 8))
+    ours[1, 1, :2], theirs[1, 1, 1:3], theirs[1, 1, 6] = 1, 0.9, 0.2
+    result = ioukit.evaluate_froc(*saved(ours, theirs), protocol="picai")
+    assert error_map(result).values[1, 1].tolist() == [2, 1, 3, 0, 0, 0, 3, 0]
+
+
+def scan(affine):
+    """In RAS: a block, of which the model misses the right, anterior and superior corner."""
+    ours = np.zeros((20, 20, 10), np.uint8)
+    ours[2:18, 2:18, 1:9] = 1
+    theirs = ours.copy()
+    theirs[12:, 12:, 6:] = 0
+    image = nibabel.Nifti1Image(ours, np.diag([1.0, 1, 2, 1]))
+    image.as_reoriented(nibabel.io_orientation(affine)).to_filename("ours.nii.gz")
+    nibabel.Nifti1Image(theirs, image.affine).to_filename("theirs.nii.gz")
+    return ioukit.evaluate_semantic("ours.nii.gz", "theirs.nii.gz", quiet=True)
+
+
+@pytest.mark.parametrize(
+    "axes", [np.eye(3), np.diag([-1, -1, 1]), [[0, 0, -1], [1, 0, 0], [0, -1, 0]]]
+)
+def test_planes_are_turned_alike_however_the_scan_is_stored(axes):
+    panels = pixels.draw(scan(nibabel.affines.from_matvec(np.array(axes))), 0, 0, None).panels
+    assert [panel.title.split(",")[0] for panel in panels] == ["axial", "coronal", "sagittal"]
+    assert [panel.marks["top"] + panel.marks["left"] for panel in panels] == ["AR", "SR", "SA"]
+    for panel in panels:
+        picture = decoded(panel.overlays[0].picture)
+        missed = np.argwhere(picture == 2) / picture.shape
+        assert panel.aspect == 1
+        assert 0 < missed.max() < 0.5
+
+
+def test_an_error_map_has_its_references_geometry():
+    result = scan(np.diag([-1, -1, 1, 1]))
+    found, reference = error_map(result), read_raster(Path("ours.nii.gz"))
+    assert np.array_equal(found.geometry.affine, reference.geometry.affine)
+    assert np.argwhere(found.values == 2).max(axis=0).tolist() == [7, 7, 8]
+
+
+@pytest.mark.parametrize("name", ["a.nrrd", "a.tif"])
+def test_other_formats_keep_their_geometry(name):
+    volume = np.arange(60, dtype=np.uint8).reshape(3, 4, 5) % 2
+    placed = {"space": "RAS", "space directions": np.diag([1, -2, 3]), "space origin": [4, 5, 6]}
+    nrrd.write("a.nrrd", volume, placed)
+    calibration = {"axes": "ZYX", "spacing": 3, "unit": "um"}
+    tifffile.imwrite("a.tif", volume, imagej=True, resolution=(2, 4), metadata=calibration)
+    found, reference = error_map(ioukit.evaluate_semantic(name, name)), read_raster(Path(name))
+    assert np.array_equal(found.values, volume)
+    assert found.geometry.spacing == pytest.approx(reference.geometry.spacing)
+    assert np.array_equal(found.geometry.affine, reference.geometry.affine)
+
+
+def test_names_cannot_lead_error_maps_out_of_their_folder(hostile):
+    ioukit.write_report(hostile[0], "out", error_maps=True)
+    maps = list(Path().rglob("*.tif"))
+    assert len(maps) == 14
+    assert {path.parents[1] for path in maps} == {Path("out/error-maps")}
+
+
+def test_the_worst_cases_come_first_and_the_median_last():
+    theirs = [np.array([[1] * k + [0] * (21 - k)]) for k in range(21)]
+    result = ioukit.evaluate_semantic([np.ones((1, 21), int)] * 21, theirs, quiet=True)
+    chosen = [(choice.case, choice.rank) for choice in choose(scores_by_case(result))]
+    assert chosen == [*((k, k + 1) for k in range(7)), (10, None)]
+
+
+def test_boxes_agree_with_the_counts_of_their_image(results):
+    result = results["detection"]
+    image = next(iter(images_of(result._record, None).values()))
+    (panel,) = boxes.draw(result, 0, 0, image).panels
+    drawn, counts = panel.overlays[0].boxes, result.table("images").rows()[0]
+    errors = [box.is_reference for box in drawn if box.mark.is_error]
+    assert (errors.count(True), errors.count(False)) == (counts["fn"], counts["fp"])
+    first, size = result.table("objects").rows()[0], Image.open(image).size
+    corner = pytest.approx((first["x"] / size[0], first["y"] / size[1]))
+    assert corner in [box.place[:2] for box in drawn if box.is_reference]
+
+
+def test_a_coco_id_is_not_taken_for_a_file_name():
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 4, 4]}
+    images = [{"id": 1, "file_name": "2.png", "width": 8, "height": 8}]
+    listing = {
+        "images": images,
+        "annotations": [box | {"id": 1}],
+        "categories": [{"id": 1, "name": "a"}],
+    }
+    Path("ours.json").write_text(json.dumps(listing))
+    Path("images").mkdir()
+    for name in "12":
+        Image.new("L", (8, 8)).save(f"images/{name}.png")
+    result = ioukit.evaluate_detection("ours.json", [box | {"score": 0.01}], quiet=True)
+    assert images_of(result._record, Path("images")) == {"1": Path("images/2.png")}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda: Path("theirs.npy").unlink(), "theirs.npy is no longer where it was scored"),
+        (lambda: np.save("theirs.npy", OURS), "changed after scoring"),
+    ],
+)
+def test_files_that_moved_or_changed_are_not_drawn(spoil, reason):
+    result = ioukit.evaluate_semantic(*saved(OURS, THEIRS), ignore=255)
+    spoil()
+    page = ioukit.write_report(result, "out").read_text()
+    assert "There is no gallery" in page
+    assert reason in page
+    assert "data:image" not in page
+    with pytest.raises(ioukit.IoukitError, match=reason):
+        ioukit.write_report(result, "out", error_maps=True)
+
+
+def test_an_image_on_another_grid_is_left_out():
+    np.save("image.npy", np.zeros((5, 5)))
+    result = ioukit.evaluate_semantic(*saved(OURS, THEIRS), ignore=255)
+    drawing = pixels.draw(result, 0, 0, Path("image.npy"))
+    assert (drawing.panels[0].image, "another grid" in drawing.note) == ("", True)

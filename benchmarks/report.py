@@ -1,5 +1,6 @@
-"""The HTML page of a small and of a large result. Prints its size as a further table if run."""
+"""The HTML page of a small and of a large result. Run alone, it times the page in Chromium."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -84,8 +85,38 @@ ROWS = {
     for cases in (50, 5000)
 }
 
+_IN_THE_BROWSER = """async () => {
+    const cases = document.querySelector("#cases"), filter = cases.querySelector("input");
+    const timed = async (act) => {
+        const start = performance.now();
+        act();
+        await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        return performance.now() - start;
+    };
+    return [
+        performance.getEntriesByType("navigation")[0].loadEventStart,
+        await timed(() => cases.querySelectorAll("thead th")[1].click()),
+        await timed(() => { filter.value = "7"; filter.dispatchEvent(new Event("input")); }),
+    ];
+}"""
+
+
+def main(workloads: Workloads) -> None:
+    from playwright.sync_api import sync_playwright
+
+    from ioukit.report.page import Extras, write
+
+    print("| cases | MB | ms to load | to sort | to filter |\n|--:|--:|--:|--:|--:|")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for cases in (50, 5000):
+            result, comparison = _loader(cases)(workloads)
+            path = write(result, workloads.root / f"report-{cases}", Extras(), comparison)[0]
+            tab = browser.new_page()
+            tab.goto(path.absolute().as_uri())
+            times = " | ".join(f"{own:,.0f}" for own in tab.evaluate(_IN_THE_BROWSER))
+            print(f"| {cases:,} | {path.stat().st_size / 1e6:.1f} | {times} |")
+
+
 if __name__ == "__main__":
-    print("| cases | MB |\n|--:|--:|")
-    for count in (50, 5000):
-        (size,) = page()(*_loader(count)(Workloads(Path("workloads"))))
-        print(f"| {count:,} | {size / 1e6:.2f} |")
+    main(Workloads(Path("workloads")))

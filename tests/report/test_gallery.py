@@ -65,7 +65,7 @@ def test_objects_have_their_fates():
 
 
 @pytest.mark.parametrize(
-    ("task", "expected"), [("transcripts", [1, 1, 4, 1, 2, 3]), ("panoptic", [1, 1, 5, 5, 5, 6])]
+    ("task", "expected"), [("transcripts", [1, 1, 4, 1, 2, 3]), ("panoptic", [1, 1, 2, 2, 2, 3])]
 )
 def test_cells_and_segments(results, task, expected):
     assert error_map(results[task]).values[0].tolist() == expected

@@ -52,7 +52,7 @@ OF_TASKS = (
     Entry(
         classes.score_by_size,
         "Score against size",
-        "A dot is a structure, and a line the median of a band of sizes. Of many, a sample is drawn.",
+        "Up to 300 structures as dots, and the median of all as a line.",
     ),
     Entry(
         classes.aggregations,
@@ -79,7 +79,7 @@ OF_TASKS = (
         "Feature damage",
         "How often a measurement survives the outline. The dashes mark the aim.",
     ),
-    Entry(detection.froc, "FROC", "A band holds 95% of the resampled curves at each rate."),
+    Entry(detection.froc, "FROC", "A band is the 95% interval at each rate."),
     Entry(curves.signals, "The worst curve", "Both signals, and their difference."),
 )
 OF_COMPARISONS = (

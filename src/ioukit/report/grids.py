@@ -157,7 +157,7 @@ def case_grid(record: Record, by_case: scores.CaseScores, links: Mapping[int, st
     """Worst first. `links` lead to the cases' pictures."""
     cases = record.evidence.cases
     columns, tabs = _columns(record.evidence.models, list(by_case.columns))
-    most = min(_MOST_CASES, 3 * _MOST_CELLS // len(columns))
+    most = min(_MOST_CASES, 2 * _MOST_CELLS // len(columns))
     order = by_case.worst_first()[:most]
     order += [case for case in links if case not in order]
     shares = {"f1", *(request.text for request in record.requests if scores.is_share(request))}

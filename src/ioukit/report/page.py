@@ -171,9 +171,9 @@ def _class_grids(result: Result) -> Iterator[grids.Grid]:
     record = result._record
     if by_class := grids.class_grid(record):
         yield by_class
-    if whole := [r for r in record.requests if not scores.class_rows(record, r)]:
-        if (overall := grids.overall_grid(record, whole)).lines:
-            yield overall
+    whole = [request for request in record.requests if not scores.class_rows(record, request)]
+    if (overall := grids.overall_grid(record, whole)).lines:
+        yield overall
 
 
 def _task_grids(result: Result) -> Iterator[grids.Grid]:

@@ -58,6 +58,7 @@ OBJECTS: Legend = (
     Mark("spurious", RED),
     IGNORED,
 )
+SEGMENTS: Legend = (OBJECTS[0], *OBJECTS[4:])
 MOLECULES: Legend = (
     Mark("same cell", GREY, is_error=False),
     Mark("lost", SKY),

@@ -17,7 +17,7 @@ from ioukit.types.arrays import Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
 
-_MOST_CASE_METRICS = 4
+_MOST_CASE_METRICS = 3
 
 
 def by_prominence(record: Record) -> list[Request]:

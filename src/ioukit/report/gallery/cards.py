@@ -1,7 +1,7 @@
 """Which cases the gallery shows. Their number is fixed, and so is the cost of drawing them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from ioukit.types.errors import IoukitError
 from ioukit.types.text import counted
 
 _WORST = 7
-_MOST_BYTES = 5_000_000
+_MOST_BYTES = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,8 @@ def gallery_of(result: Result, scores: CaseScores, images: dict[str, Path]) -> G
         except IoukitError as error:
             reasons.append(str(error))
         else:
+            if images and not image:
+                drawn[choice] = replace(drawn[choice], note="No image was found for this case.")
             weight += sum(panel.weight for panel in drawn[choice].panels)
     notes = [] if choices else ["There is no gallery: no case has a defined score."]
     if reasons:

@@ -48,7 +48,7 @@ def images_of(record: Record, given: Path | None) -> dict[str, Path]:
 
 
 def _file_names(record: Record) -> dict[str, str]:
-    """A COCO case is an image id. Only its reference says which file that is; `7.jpg` may not be."""
+    """A COCO case is an image id, and only its reference knows the file: it may not be `7.jpg`."""
     cases = record.evidence.cases
     files = [*record.side_files, *record.sources.get("reference", ())[:1]]
     listings = [Path(file) for file in files if file and file.lower().endswith(".json")]

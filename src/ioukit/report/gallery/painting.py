@@ -17,7 +17,7 @@ Size = tuple[int, int]  # width and height
 _WINDOW = (0.5, 99.5)  # percentiles
 _BRIGHTEST = 190  # leaves the marks room to stand out
 # Opacities of what is right and of what is wrong, on their own and over an image.
-_FILLS = {False: (70, 235), True: (22, 165)}
+_FILLS = {False: (70, 235), True: (22, 205)}
 _FILLS_UNDER_OUTLINES = {False: (50, 120), True: (15, 105)}
 _BORDER = 150
 
@@ -54,7 +54,7 @@ def _sampled(plane: Array, size: Size) -> Array:
         ((np.arange(wanted) + 0.5) * own / wanted).astype(np.intp)
         for own, wanted in zip(plane.shape, size[::-1], strict=True)
     )
-    return plane[np.ix_(rows, columns)]
+    return np.asarray(plane[np.ix_(rows, columns)])
 
 
 def _borders(ids: Array) -> Bools:
@@ -77,8 +77,8 @@ def backdrops(
     ]
     low, high = np.percentile(np.concatenate([plane.ravel() for plane in planes]), _WINDOW)
     if len(channels) == 1 and len(subject := subject[np.isfinite(subject)]):
-        darker, brighter = np.percentile(subject, (10, 90))
-        margin = max(1.5 * (brighter - darker), (high - low) / 8)
+        darker, brighter = np.percentile(subject, (25, 75))
+        margin = max(2 * (brighter - darker), (high - low) / 7)
         low, high = max(low, darker - margin), min(high, brighter + margin)
     greys = (np.clip((plane - low) / (high - low or 1), 0, 1) * _BRIGHTEST for plane in planes)
     return [embedded(Image.fromarray(grey.astype(np.uint8)), "jpeg", quality=80) for grey in greys]

@@ -15,7 +15,7 @@ from ioukit.measure.overlap import overlap_table
 from ioukit.measure.segments import SegmentMatch
 from ioukit.report.gallery import scene
 from ioukit.report.gallery.scene import Errors, Marked, Scene
-from ioukit.report.palette import MOLECULES, OBJECTS, PIXELS, code_of
+from ioukit.report.palette import MOLECULES, PIXELS, SEGMENTS, code_of
 from ioukit.results.evidence import Measured
 from ioukit.results.record import Record
 from ioukit.tasks import froc, panoptic, transcripts
@@ -34,7 +34,7 @@ class _Fates(SegmentMatch):
     def marks(self) -> tuple[Array, Array]:
         """Of the reference's segments and of the prediction's."""
         matched, missed, spurious, ignored = (
-            code_of(OBJECTS, name) for name in ("matched", "missed", "spurious", "ignored")
+            code_of(SEGMENTS, name) for name in ("matched", "missed", "spurious", "ignored")
         )
         ours = np.where(self._sides[0].crowd, ignored, missed)
         theirs = np.where(self._excused, ignored, spurious)
@@ -68,12 +68,12 @@ def segments(record: Record, index: int) -> Scene:
         scene.require_as_scored(record, model, index, Measured(match.labels.tolist(), terms))
         return Errors(
             *(
-                scene.by_object(frame.to_array_order(s.layer.read()), s.ids, marks, len(OBJECTS))
+                scene.by_object(frame.to_array_order(s.layer.read()), s.ids, marks, len(SEGMENTS))
                 for s, marks in zip((ours, theirs), match.marks(), strict=True)
             )
         )
 
-    return Scene(frame, as_read.geometry, OBJECTS, errors)
+    return Scene(frame, as_read.geometry, SEGMENTS, errors)
 
 
 def cells(record: Record, index: int) -> Scene:

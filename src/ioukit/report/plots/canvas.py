@@ -14,13 +14,13 @@ from ioukit.types.arrays import Array, Floats
 from ioukit.types.errors import OptionError
 from ioukit.types.text import printable
 
-WIDTH, HEIGHT = 5.0, 3.2  # inches
+WIDTH, HEIGHT = 4.7, 3.1  # inches
 MOST_ROWS = 16
 SMALL = 8.5  # points
 RESIZABLE = "ioukit"  # the gid of axes whose figure was made for them
 
 _LONGEST_LABEL = 26
-_LEGEND_CHARACTERS = 56  # of one line
+_LEGEND_CHARACTERS = 54  # of one line
 
 
 class NothingToPlotError(OptionError):
@@ -85,9 +85,9 @@ def legend(ax: Axes, handle: float = 1.2) -> None:
         )
 
 
-def series(index: int, name: str, markers: bool = False) -> dict[str, Any]:
+def series(index: int, name: str, markers: bool = False, width: float = 1.7) -> dict[str, Any]:
     """The style of one model's line."""
-    style = {"color": colour_of(index), "label": plain(name), "linewidth": 1.7}
+    style = {"color": colour_of(index), "label": plain(name), "linewidth": width}
     dots = {"marker": marker_of(index), "markersize": 5.5, "mec": PAPER, "mew": 0.7}
     return style | (dots if markers else {})
 

@@ -48,7 +48,7 @@ def signals(
     upper.plot(position, reference, color=INK, linewidth=1.5, label="reference")
     for name, rows in own.items():
         index, (position, reference, prediction) = result.models.index(name), _broken(rows)
-        upper.plot(position, prediction, **canvas.series(index, name) | {"linewidth": 1})
+        upper.plot(position, prediction, **canvas.series(index, name, width=1))
         lower.plot(position, prediction - reference, color=colour_of(index), linewidth=0.9)
     canvas.legend(upper)
     return ax
@@ -73,5 +73,5 @@ def _broken(rows: Table) -> Floats:
     """Position, reference and prediction, with NaN where neither side has rows."""
     columns = np.array([rows[name] for name in ("position", "reference", "prediction")], float)
     steps = np.diff(columns[0])
-    leaps = np.flatnonzero(steps > _LEAP * np.median(steps)) + 1 if len(steps) else []
+    leaps = np.flatnonzero(steps > _LEAP * (np.median(steps) if len(steps) else 0)) + 1
     return np.insert(columns, leaps, np.nan, axis=1)

@@ -106,8 +106,8 @@ def history(history: History, ax: Axes | None = None, *, metric: str | None = No
         best, drops = (rows[name].astype(bool) for name in ("best", "drop"))
         ax.plot(x[best], y[best], "o", markersize=12, markerfacecolor="none", color=colour)
         for place in zip(x[drops], y[drops], strict=True):
-            style = {"color": INK, "ha": "center", "fontweight": "bold"}
-            ax.annotate("!", place, (0, 9), textcoords="offset points", **style)
+            mark = ax.annotate("!", place, (0, 9), textcoords="offset points", ha="center")
+            mark.set(color=INK, fontweight="bold")
     ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     if not stepped:
         named = canvas.thinned(len(runs), _MOST_NAMED_RUNS)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ioukit.report import scores
-from ioukit.report.palette import PAPER, colour_of
+from ioukit.report.palette import colour_of
 from ioukit.report.plots import canvas
 from ioukit.results.result import Result
 from ioukit.results.scoring import ALL_CASES
@@ -98,5 +98,4 @@ def _boxes(
         y = np.concatenate([np.full(len(s), place) for s, place in few])
         jitter = (np.arange(len(x)) * _GOLDEN % 1 - 0.5) * height
         ax.plot(x, y + jitter, ".", color=colour, markersize=4.5, alpha=0.6, mew=0)
-    style = canvas.series(index, model, markers=True) | {"mec": PAPER, "markersize": 6}
-    ax.plot(median, places, linestyle="", **style)
+    ax.plot(median, places, linestyle="", **canvas.series(index, model, markers=True))

@@ -27,7 +27,7 @@ def differences(comparison: Comparison, ax: Axes | None = None) -> Axes:
     focus, models, measure = study.focus, study.models, study.measures[0]
     ends = np.array([[own.change, own.low, own.high] for own in focus]).swapaxes(1, 2)
     # One side is the same in all pairs: the leader, or else the baseline.
-    common = int(len({own.pair[1] for own in focus}) == 1)
+    common = int(len(focus) > 1 and focus[0].pair[1] == focus[1].pair[1])
     rivals = [own.pair[1 - common] for own in focus]
     sides = ["each" if len(focus) > 1 else canvas.plain(models[rivals[0]])] * 2
     sides[common] = canvas.plain(models[focus[0].pair[common]])
@@ -46,9 +46,8 @@ def differences(comparison: Comparison, ax: Axes | None = None) -> Axes:
         titles += [scores.title_of(measure.columns[k]) for k in classes]
         ax = canvas.prepared(ax, label, rows=canvas.lines_for(len(titles), len(focus)))
         for row, (rival, lane) in enumerate(zip(rivals, canvas.lanes(len(focus)), strict=True)):
-            tint = rival if len(focus) > 1 else focus[0].pair[1]
             places = np.arange(len(titles)) + lane
-            canvas.dots(ax, places, ends[row, [-1, *classes]], tint, models[rival])
+            canvas.dots(ax, places, ends[row, [-1, *classes]], rival, models[rival])
         canvas.name_rows(ax, titles)
         ax.get_yticklabels()[0].set_fontweight("bold")
         canvas.legend(ax)

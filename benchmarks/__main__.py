@@ -11,6 +11,7 @@ from benchmarks import (
     harness,
     instance,
     ops,
+    report,
     resampling,
     semantic,
     transcripts,
@@ -24,6 +25,7 @@ ROWS = {
     **detection.ROWS,
     **resampling.ROWS,
     **ops.ROWS,
+    **report.ROWS,
 }
 
 

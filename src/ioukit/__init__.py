@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ioukit.analysis.comparison import Comparison, compare
     from ioukit.analysis.history import History, history
     from ioukit.ops import box_iou
+    from ioukit.report.page import write_report
     from ioukit.results.result import Result
     from ioukit.results.table import Table
     from ioukit.tasks.curve import evaluate_curve
@@ -50,6 +51,7 @@ __all__ = [
     "hausdorff",
     "history",
     "iou",
+    "write_report",
 ]
 
 _HOMES = {
@@ -57,6 +59,7 @@ _HOMES = {
     "compare": "analysis.comparison",
     "History": "analysis.history",
     "history": "analysis.history",
+    "write_report": "report.page",
     "Result": "results.result",
     "Table": "results.table",
     "dice": "tasks.one_liners",
@@ -78,7 +81,7 @@ _HOMES = {
 if not TYPE_CHECKING:  # A type checker should still notice a misspelt name.
 
     def __getattr__(name: str) -> Any:
-        if name in ("compat", "ops", "torch"):
+        if name in ("compat", "ops", "plots", "torch"):
             return importlib.import_module(f"ioukit.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'ioukit' has no attribute '{name}'")

@@ -29,6 +29,7 @@ def test_json_is_the_python_result_and_nothing_else(command):
     assert messages.count("--binary") == 1
     assert ioukit.Result.load("out").to_dict() == expected.to_dict()
     assert {path.name for path in Path("out").iterdir()} == {
+        "report.html",
         "result.npz",
         "summary.csv",
         "cases.csv",

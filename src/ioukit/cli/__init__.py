@@ -27,6 +27,7 @@ TASKS = {
 }
 _OTHERS = {
     "compare": "Say whether the models in saved results really differ.",
+    "report": "Write the HTML report of saved results.",
     "history": "Show the course of a folder of saved results.",
     "show": "Print a saved result again, for a paper or a gate.",
     "advise": "Look at reference data, and suggest metrics for it.",

@@ -1,6 +1,7 @@
 """`ioukit history`."""
 
 import json
+from pathlib import Path
 
 import click
 
@@ -16,9 +17,17 @@ from ioukit.tasks import parsers
 @click.option("--tags", metavar="A,B", default="", help="Only the runs with all these tags.")
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @click.option("--format", type=click.Choice(FORMATS), help="Print it for a paper.")
-def command(folder: str, metrics: str | None, tags: str, as_json: bool, format: str | None) -> None:
+@click.option("--plot", metavar="FILE", help="Draw the first metric's course: SVG, PNG or PDF.")
+def command(
+    folder: str, metrics: str | None, tags: str, as_json: bool, format: str | None, plot: str | None
+) -> None:
     """Show the course of the results that are saved in DIR, by their --step or else by time."""
     found = history(folder, metrics=metrics, tags=parsers.items(tags))
+    if plot:
+        from ioukit.report.plots import models
+        from ioukit.report.svg import save_plot
+
+        save_plot(Path(plot), models.history, found)
     if as_json:
         emit(json.dumps({"findings": list(found.findings), "history": found.table.rows()}))
     else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ioukit.cli import output
+from ioukit.cli import output, report
 from ioukit.cli.streams import emit, progress_bar, say
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_paths
@@ -42,7 +42,8 @@ def task_command(name: str, summary: str) -> click.Command:
         *declared_options(module.OPTIONS),
         *output.printing(),
         click.Option(["--tables"], metavar="A,B", help="Add these further tables to the JSON."),
-        click.Option(["--out"], metavar="DIR", help="Save result.npz, and each table as CSV."),
+        click.Option(["--out"], metavar="DIR", help="Save result.npz, the tables and report.html."),
+        *report.page_options(name, taken=tuple(module.OPTIONS.specs())),
         output.requiring(),
         click.Option(["--rank-by"], metavar="A[CLASS],B", help="One leaderboard of these scores."),
         click.Option(["--no-compare"], is_flag=True, help="Do not compare several models."),
@@ -102,6 +103,8 @@ def _run(
             "a comparison needs several models, and neither --no-compare nor --resamples 0."
         )
     _require_known([Gate.parse(text).score for text in require], rank_by, task.options.metrics)
+    has_page = bool(out) and Path(out or "").suffix.lower() != ".npz"
+    wished = report.wishes(typed, has_page, taken=tuple(module.OPTIONS.specs()))
     if out:
         _require_room(destination(out), [Path(reference), *models.values()])
     with progress_bar(not task.options.quiet) as progress:
@@ -115,6 +118,8 @@ def _run(
     _print(result, comparison if printed else None, further, form)
     for warning in () if task.options.quiet else result.warnings:
         say("warning", warning)
+    if out and has_page:
+        report.write_beside(result, comparison, Path(out), **wished)
     return output.status_of(result.failures(*require))
 
 

@@ -1,5 +1,6 @@
 """Panoptic segmentations on the shared runner."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ from ioukit.measure.segments import SegmentMatch, Segments
 from ioukit.metrics.registry import measure_all
 from ioukit.results.evidence import ClassInfo, Measured, collect
 from ioukit.results.record import Headline
+from ioukit.results.result import Result
 from ioukit.results.signature import digest
 from ioukit.tasks.panoptic import sides
 from ioukit.tasks.panoptic.options import PanopticOptions
 from ioukit.tasks.runner import CaseTask, Outcome, Run
-from ioukit.tasks.task import Conclusion
+from ioukit.tasks.task import Conclusion, Progress
 from ioukit.types.case import Absent, Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import LabelMap
@@ -36,6 +38,13 @@ class PanopticTask(CaseTask[PanopticOptions]):
         super().__init__(options)
         self.things = frozenset(options.things or ())
         self.categories: dict[int, str] = {}
+        self.listings: dict[str, dict[str, str]] = {}  # COCO's JSON files, by role and case
+
+    def evaluate(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
+        record = super().evaluate(reference, prediction, progress)._record
+        cases = record.evidence.cases
+        files = {role: [own.get(case) for case in cases] for role, own in self.listings.items()}
+        return Result(replace(record, sources=files or record.sources))
 
     def gather(self, reference: Any, prediction: Any) -> Dataset:
         options = self.options
@@ -56,6 +65,10 @@ class PanopticTask(CaseTask[PanopticOptions]):
         self.things, self.categories = truth.things, truth.names
         models = name_models(reference, prediction, (".json",))
         predicted = {model: self._predicted(path, reference) for model, path in models.items()}
+        self.listings = {"reference": dict.fromkeys(truth.images, str(Path(reference).absolute()))}
+        for model, path in models.items():
+            own = str(Path(path).absolute())
+            self.listings[f"model:{model}"] = dict.fromkeys(predicted[model], own)
         return gather(self._cases(truth, reference), predicted, Gathering(options.missing))
 
     def measure(self, case: Case, threads: int) -> Outcome:

@@ -27,6 +27,7 @@ TASKS = {
 }
 _OTHERS = {
     "compare": "Say whether the models in saved results really differ.",
+    "report": "Write the HTML report of saved results.",
     "history": "Show the course of a folder of saved results.",
     "show": "Print a saved result again, for a paper or a gate.",
     "inspect": "Show how a file or folder will be read, without scoring it.",

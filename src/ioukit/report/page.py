@@ -1,0 +1,183 @@
+"""The HTML page: one file that needs nothing else."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ioukit.analysis import display
+from ioukit.analysis.comparison import Comparison, compare
+from ioukit.analysis.history import History
+from ioukit.analysis.verdict import moved_cases
+from ioukit.io.output import Writer, write_together
+from ioukit.report import figures, grids, overview, scores
+from ioukit.report.gallery.cards import Gallery, gallery_of
+from ioukit.report.gallery.error_maps import error_map_writers, write_text
+from ioukit.report.gallery.images import images_of
+from ioukit.report.rendering import rendered
+from ioukit.results.result import Result
+from ioukit.types.errors import InputError, OptionError
+from ioukit.types.text import counted, listed
+
+FILE_NAME, MAPS_FOLDER = "report.html", "error-maps"
+
+_SUBJECTS = {
+    "semantic": "Class maps",
+    "instance": "Objects",
+    "detection": "Detection",
+    "froc": "FROC",
+    "panoptic": "Panoptic segmentation",
+    "transcripts": "Molecules in cells",
+    "curve": "Curves",
+}
+_OUTLINES = "Reference objects are filled and predicted ones outlined, each by its fate."
+_HOW_TO_READ = {
+    "instance": _OUTLINES,
+    "panoptic": _OUTLINES,
+    "detection": "Reference boxes are dashed. Detections from score {score:g} on are solid.",
+    "froc": "All candidates are drawn, whatever their scores.",
+    "transcripts": "Each pixel has the fate of a molecule that lies in it.",
+    "curve": "Each shows its worst curve.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """What goes with the page."""
+
+    images: Path | None = None
+    pictures: bool = True
+    error_maps: bool = False
+
+    def __post_init__(self) -> None:
+        if self.images and not self.pictures:
+            raise OptionError("--images serves the pictures, which --no-pictures leaves out.")
+
+
+def write_report(
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    images: str | os.PathLike[str] | None = None,
+    pictures: bool = True,
+    error_maps: bool = False,
+) -> Path:
+    """Write the page to a file that ends in `.html`, or as `report.html` into a folder.
+
+    `images` is a folder of the cases' images, to draw the errors on. `pictures=False` leaves the
+    gallery out. `error_maps` also writes each case's errors as a label image, beside the page.
+
+    >>> write_report(evaluate_semantic([[0, 1, 1]], [[0, 1, 0]]), "results").name
+    'report.html'
+    """
+    extras = Extras(None if images is None else Path(images), pictures, error_maps)
+    return write(result, Path(path), extras, comparison_of(result))[0]
+
+
+def comparison_of(result: Result) -> Comparison | None:
+    if len(result.models) == 1:
+        return None
+    try:
+        return compare(result)
+    except InputError:  # The models share no case, and the page says so.
+        return None
+
+
+def write(
+    result: Result,
+    target: Path,
+    extras: Extras,
+    comparison: Comparison | None,
+    history: History | None = None,
+) -> tuple[Path, list[str]]:
+    """Gives the page's path, and the reasons for which any picture is absent."""
+    record, by_case = result._record, scores.scores_by_case(result)
+    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
+        target /= FILE_NAME
+    writers: dict[Path, Writer] = {}
+    if extras.error_maps:
+        writers = error_map_writers(record, target.with_name(MAPS_FOLDER))
+    images = images_of(record, extras.images) if extras.pictures else {}
+    gallery = Gallery(notes=["The pictures were left out on request."])
+    if extras.pictures:
+        gallery = gallery_of(result, by_case, images)
+    page = rendered(
+        **_of_scores(result),
+        **_of_cases(result, by_case, gallery),
+        **_side_by_side(result, comparison, history),
+    )
+    writers[target] = partial(write_text, page)
+    write_together(writers, [*record.input_files(), *images.values()])
+    return target, gallery.notes * extras.pictures
+
+
+def _of_scores(result: Result) -> dict[str, Any]:
+    record = result._record
+    return {
+        "result": result,
+        "record": record,
+        "subject": _SUBJECTS[result.task],
+        "title": f"{listed(result.models, 3)} on {counted(len(record.evidence.cases), 'case')}",
+        "tiles": overview.tiles(record),
+        "cautions": overview.cautions(record),
+        "class_grids": list(_class_grids(result)),
+        "class_figures": figures.figures(figures.OF_CLASSES, result),
+        "task_figures": figures.figures(figures.OF_TASKS, result),
+        "task_grids": list(_task_grids(result)),
+        "metrics": list({r.metric.id: r.metric for r in record.requests}.values()),
+    }
+
+
+def _of_cases(result: Result, by_case: scores.CaseScores, gallery: Gallery) -> dict[str, Any]:
+    links = {choice.case: f"case-{choice.case}" for choice, _ in gallery.cards}
+    return {
+        "gallery": gallery,
+        "how_to_read": _HOW_TO_READ.get(result.task, "").format_map(result.settings),
+        "by_case": by_case,
+        "case_grid": grids.case_grid(result._record, by_case, links),
+    }
+
+
+def _side_by_side(
+    result: Result, comparison: Comparison | None, history: History | None
+) -> dict[str, Any]:
+    shown, tables = figures.figures(figures.OF_GROUPS, result), []
+    verdict = ["The models were not compared; `ioukit compare` does that."] * (
+        len(result.models) > 1
+    )
+    details: list[str] = []
+    if comparison:
+        study = comparison._study
+        shown = figures.figures(figures.OF_COMPARISONS, result, comparison) + shown
+        tables = [grids.block_grid(block) for block in display.blocks(study) if block.header]
+        verdict, details = list(comparison.verdict), list(moved_cases(study))
+    if history:
+        shown += figures.figures(figures.OF_HISTORIES, result, history)
+        tables.append(grids.plain_grid(history.table, "Every run.", ["time", "tags"]))
+        verdict.append(f"This is the last of {counted(len(set(history.table['run'])), 'run')}.")
+        details += history.findings
+    return {
+        "sentences": list(overview.sentences(result._record, verdict)),
+        "details": details,
+        "model_figures": shown,
+        "model_grids": tables,
+        "methods": (comparison or result).methods(),
+    }
+
+
+def _class_grids(result: Result) -> Iterator[grids.Grid]:
+    record = result._record
+    if by_class := grids.class_grid(record):
+        yield by_class
+    whole = [request for request in record.requests if not scores.class_rows(record, request)]
+    if (overall := grids.overall_grid(record, whole)).lines:
+        yield overall
+
+
+def _task_grids(result: Result) -> Iterator[grids.Grid]:
+    for name, caption in result._record.captions.items():
+        table = result.table(name)
+        alone = len(result.models) == 1 and table[table.columns[1]].dtype == object
+        yield grids.plain_grid(table, caption + ".", ["model"] * alone)

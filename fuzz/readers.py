@@ -42,7 +42,10 @@ FEATURE = {
     "geometry": {"type": "Polygon", "coordinates": [RING]},
     "properties": {"classification": {"name": "a"}},
 }
-VOC = "<annotation><object><name>a</name><score>1</score><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>3</xmax><ymax>3</ymax></bndbox></object></annotation>"
+VOC = (
+    "<annotation><object><name>a</name><score>1</score><bndbox><xmin>1</xmin><ymin>1</ymin>"
+    "<xmax>3</xmax><ymax>3</ymax></bndbox></object></annotation>"
+)
 CVAT = (
     '<annotations><image name="a.png" width="4" height="4">'
     '<box label="a" score="1" xtl="1" ytl="1" xbr="3" ybr="3" rotation="9"/>'

@@ -107,6 +107,11 @@ def test_patterns_and_a_manifest(command):
     assert "no file fits" in command("semantic all/*.tif all")[2]
 
 
+@pytest.mark.parametrize("prediction", [np.ones_like(CELLS), np.minimum(CELLS, 1)])
+def test_a_poor_model_is_not_called_permuted(prediction):
+    assert not evaluate_semantic(CELLS, prediction).warnings
+
+
 def test_permuted_ids_are_named_and_mapped():
     models = {"a": CELLS, "b": np.array([0, 2, 1])[CELLS]}
     assert (

@@ -182,7 +182,7 @@ def test_a_preset_decodes_its_colours_even_the_grey_ones():
     ]
     car = png("car.png", np.array([colour[0], colour[7]], np.uint8)[disc(9)])
     assert evaluate_semantic(7 * disc(9), car, preset="voc").value("iou", "car") == 1
-    with pytest.raises(InputError, match="none of the preset's"):
+    with pytest.raises(InputError, match="in no class of the preset"):
         evaluate_semantic(LABELS, png("odd.png", COLOURS[LABELS]), preset="voc")
 
 
@@ -201,9 +201,9 @@ def test_transparency_that_may_be_the_mask_is_refused():
         evaluate_semantic(disc(9), png("alpha.png", hidden))
 
 
-def test_pickles_are_never_loaded():
-    np.save("seg.npy", {"masks": LABELS})
-    with pytest.raises(InputError, match="pickled"):
+def test_a_pickle_without_masks_is_refused():
+    np.save("seg.npy", {"labels": LABELS})
+    with pytest.raises(InputError, match="masks"):
         evaluate_semantic(LABELS, "seg.npy")
 
 

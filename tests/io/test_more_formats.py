@@ -6,11 +6,13 @@ import zlib
 from pathlib import Path
 
 import nibabel
+import nrrd
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from ioukit import InputError, evaluate_instance, evaluate_semantic
+from ioukit.io.formats import read_raster
 from tests.coco_sets import saved
 
 VOLUME = np.zeros((6, 5, 7), np.uint8)
@@ -264,3 +266,34 @@ def test_logits_and_soft_edges():
 def test_a_table_of_colours(table):
     Image.fromarray(np.array([[0, 0, 0], [128, 0, 0], [0, 128, 64]], np.uint8)[CELLS]).save("a.png")
     assert iou("a.png", CELLS, "sea gull", colours=saved("colours.txt", table)) == 1
+
+
+@pytest.mark.parametrize("cropped_side", [0, 1])
+def test_a_segmentation_that_slicer_cropped_is_padded(cropped_side):
+    whole = np.zeros((6, 7, 8), np.uint8)
+    whole[2:4, 1:5, 3:6] = 1
+    header = {
+        "space": "left-posterior-superior",
+        "space directions": np.diag([1.0, 2.0, 3.0]),
+        "Segment0_Name": "liver",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
+    nrrd.write("whole.seg.nrrd", whole, header | {"space origin": [0, 0, 0]})
+    nrrd.write("part.seg.nrrd", whole[2:4, 1:5, 3:5], header | {"space origin": [2, 2, 9]})
+    sides = ["part.seg.nrrd", "whole.seg.nrrd"][:: -1 if cropped_side else 1]
+    assert evaluate_semantic(*sides).value("iou", "liver") == pytest.approx(2 / 3)
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize(("name", "packed"), [("a.mha", True), ("a.mha", False), ("a.mhd", True)])
+def test_metaimage_has_the_geometry_that_itk_gives_nifti(library, name, packed):
+    sitk = library("SimpleITK")
+    image = sitk.GetImageFromArray(np.arange(60, dtype=np.int16).reshape(3, 4, 5))
+    image.SetSpacing((0.5, 2, 3))
+    image.SetOrigin((7, -8, 9))
+    image.SetDirection((0, -0.6, 0.8, 1, 0, 0, 0, 0.8, 0.6))
+    sitk.WriteImage(image, name, packed)
+    sitk.WriteImage(image, "a.nii")
+    ours, theirs = read_raster(Path(name)), read_raster(Path("a.nii"))
+    np.testing.assert_array_equal(ours.values, theirs.values)
+    np.testing.assert_allclose(ours.geometry.affine, theirs.geometry.affine, atol=1e-5)

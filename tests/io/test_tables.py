@@ -65,7 +65,7 @@ def test_a_misspelt_column_gets_a_hint():
         '# ITK-SnAP\n 0  0 0 0  0 0 0 "air"\n 1  255 0 0  1 1 1 "left lung"\n',
         '["air", "left lung"]',
         '{"0": "air", "1": "left lung"}',
-        '{"labels": {"air": 0, "left lung": 1, "all": [0, 1]}}',
+        '{"labels": {"air": 0, "left lung": 1}}',
     ],
 )
 def test_names_as_people_save_them(content):

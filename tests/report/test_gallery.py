@@ -51,6 +51,13 @@ def test_a_saved_result_is_read_again_as_it_was_scored():
     assert error_map(ioukit.Result.load("r.npz")).values[0].tolist() == [0, 1, 2, 1, 3, 1]
 
 
+def test_renumbered_classes_and_regions_are_drawn_as_they_were_scored():
+    swapped = np.array([0, 2, 1], np.uint8)[THEIRS]
+    labels = {"background": 0, "whole": [1, 2], "core": 2, "ignore": 255}
+    result = ioukit.evaluate_semantic(*saved(OURS, swapped), label_map="1=2,2=1", names=labels)
+    assert error_map(result).values[0].tolist() == [0, 1, 2, 4, 3, 5]
+
+
 def test_objects_have_their_fates():
     ours = [[1, 1, 0, 2, 2, 3, 3, 4, 4, 0, 5, 5, 5, 0, 6, 0, 0]] * 2
     theirs = [[9, 9, 0, 8, 8, 8, 8, 8, 8, 0, 2, 3, 4, 0, 0, 0, 7]] * 2
@@ -145,7 +152,8 @@ def test_boxes_agree_with_the_counts_of_their_image(results):
     drawn, counts = panel.overlays[0].boxes, result.table("images").rows()[0]
     errors = [box.is_reference for box in drawn if box.mark.is_error]
     assert (errors.count(True), errors.count(False)) == (counts["fn"], counts["fp"])
-    first, size = result.table("objects").rows()[0], Image.open(image).size
+    with Image.open(image) as picture:
+        first, size = result.table("objects").rows()[0], picture.size
     corner = pytest.approx((first["x"] / size[0], first["y"] / size[1]))
     assert corner in [box.place[:2] for box in drawn if box.is_reference]
 

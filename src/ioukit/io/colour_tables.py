@@ -1,4 +1,4 @@
-"""Which colour is which class: a table with r, g and b, or lines such as CVAT's labelmap.txt has."""
+"""Which colour is which class: a table with r, g and b, or lines as in CVAT's labelmap.txt."""
 
 import re
 from collections.abc import Mapping
@@ -61,9 +61,8 @@ def _by_line(text: str) -> list[list[str]]:
     lines = [line.strip() for line in text.splitlines()]
     rows = [_words(line) for line in lines if _HEX.match(line) or not line.startswith("#")]
     coloured = [sum(word.isdecimal() for word in row) >= 3 for row in rows]
-    return [
-        row for row in rows[coloured.index(True) if any(coloured) else 0 :] if row
-    ]  # after any header
+    after_header = coloured.index(True) if any(coloured) else 0
+    return [row for row in rows[after_header:] if row]
 
 
 def _table(rows: list[list[str]], source: str) -> ColourTable:

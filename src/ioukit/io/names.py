@@ -22,6 +22,10 @@ class NnunetNames(dict[int, str]):
     regions: dict[str, tuple[int, ...]]
     ignored: tuple[int, ...]
 
+    def as_written(self) -> dict[str, Any]:
+        ids = {name: label for label, name in self.items()}
+        return ids | self.regions | ({"ignore": self.ignored} if self.ignored else {})
+
 
 def read_names(given: Any) -> dict[int, str]:
     if not is_path(given):

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from ioukit.io.bundles import LAYOUTS
 from ioukit.io.meta import Meta, read_meta
-from ioukit.io.names import read_names
+from ioukit.io.names import NnunetNames, read_names
 from ioukit.io.sources import existing, is_path
 from ioukit.measure.distances import CONVENTIONS
 from ioukit.tasks import parsers
@@ -176,7 +176,8 @@ def _portable(
     common, kept = {f.name for f in fields(Options)} - {"metrics", "missing"}, {}
     for name in parsed.keys() - common:
         if name in ("names", "colours") or specs[name][0].metavar not in ("FILE", "PATH", "DIR"):
-            for value in (parsed[name], given[name]):
+            own = parsed[name]
+            for value in (own.as_written() if isinstance(own, NnunetNames) else own, given[name]):
                 with suppress(TypeError, ValueError):
                     kept[name] = json.loads(json.dumps(value, allow_nan=False))
                     break

@@ -57,7 +57,7 @@ def _lines(path: Path) -> Iterator[_Line]:
             words = [word.strip() for word in re.split(";" if ";" in text else ",", text)]
         if not any(words) or words[0].startswith("#") or _DOTA_HEADER.match(text):
             continue
-        difficult = words[-1].lower() == "difficult"
+        difficult = len(words) > 1 and words[-1].lower() == "difficult"
         yield _parsed(words[: len(words) - difficult], place, difficult)
 
 

@@ -20,6 +20,7 @@ _SIGNS_TO_RAS = {
     **dict.fromkeys(("left-posterior-superior", "lps"), (-1, -1, 1)),
 }
 _MILLIMETRES = {"m": 1e3, "cm": 10, "um": 1e-3, "micron": 1e-3, "microns": 1e-3, "nm": 1e-6}
+_CROPPED = "Segmentation_ReferenceImageExtentOffset"  # Slicer may keep only the segments' extent.
 _SPATIAL_KINDS = frozenset({"domain", "space", "???", "none"})
 
 
@@ -55,7 +56,8 @@ def _geometry(header: Header, spatial: list[int]) -> Geometry:
     if "space directions" in header:
         steps = np.array([header["space directions"][axis] for axis in spatial]) * scale
         spacing = tuple(np.linalg.norm(steps, axis=1).tolist())
-        return Geometry(spacing, "mm", _affine(header, steps, scale))
+        affine = _affine(header, steps, scale)
+        return Geometry(spacing, "mm", affine, partial=affine is not None and _CROPPED in header)
     spacings = np.abs(np.array(header.get("spacings", [np.nan] * header["dimension"])))[spatial]
     if not np.isfinite(spacings).all():
         return Geometry()

@@ -35,7 +35,8 @@ def class_maps(record: Record, index: int) -> Scene:
     sides = {"reference": of_classes.REFERENCE_SIDE} | {m: k for k, m in enumerate(evidence.models)}
     kinds = record.settings.get("ids") or {}
     label_ids = frozenset(sides[side] for side, kind in kinds.items() if kind == "label")
-    case = _Classes(scene.case_of(record, index), options, (), task.reading, label_ids, 1)
+    maps = [options.label_map_of(model) for model in evidence.models]
+    case = _Classes(scene.case_of(record, index), options, (), task.reading, label_ids, maps, 1)
     frame = case.reader.frame
     # A region repeats the classes that it joins, so it is drawn only where they are not.
     members = evidence.averages.get("macro_foreground") or evidence.averages.get(

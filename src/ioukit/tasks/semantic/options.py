@@ -143,6 +143,10 @@ class SemanticOptions(MaskOptions):
         tables = (own.names for own in (self.data_set, self.colours) if own)
         return {label: name for own in (*tables, self.names or {}) for label, name in own.items()}
 
+    def label_map_of(self, model: str) -> Mapping[int, int]:
+        maps = self.label_map or {}
+        return maps.get(model, maps.get("", {}))
+
     def chooses(self, label: int | None, name: str | None) -> bool:
         """Whether a class gets rows of its own."""
         if self.labels is not None:

@@ -92,7 +92,9 @@ def permutations(confusion: Table | None, models: Sequence[str]) -> Iterator[str
         iou = shared / (sum(sizes) - shared)
         moved = (ours != theirs) & (iou > 0.5)
         new = dict(zip(theirs[moved].tolist(), ours[moved].tolist(), strict=True))
-        if new and {*new, *new.values()} != {1, 255}:  # That one has its own warning.
+        # One class on another that the reference also has is a confusion, and on 0 a false alarm.
+        renamed = len(new) > 1 or not (np.isin(list(new), ours).any() or 0 in new.values())
+        if new and renamed and {*new, *new.values()} != {1, 255}:  # That has its own warning.
             pairs = ",".join(f"{old}={label}" for old, label in sorted(new.items()))
             yield (
                 f"{model} seems to number classes differently: its {listed(sorted(new))} "

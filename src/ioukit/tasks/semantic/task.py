@@ -55,7 +55,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
             not options.binary,
             options.given_names,
         )
-        self.label_maps = [(options.label_map or {}).get("", {})]
+        self.label_maps = [options.label_map_of("")]
         self.scans = False
         self.label_id_sides: frozenset[int] = frozenset()
         if options.instances is not None and not self._asks_for("iiou"):
@@ -75,7 +75,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
                 f"--label-map: there is no model '{unknown[0]}'. "
                 f"{suggestion(unknown[0], dataset.models)}"
             )
-        self.label_maps = [maps.get(model, maps.get("", {})) for model in dataset.models]
+        self.label_maps = [self.options.label_map_of(model) for model in dataset.models]
         if isinstance(dataset.cases, list):
             sources = [case.reference for case in dataset.cases]
             self.scans = all(map(_is_scan, sources))

@@ -191,7 +191,7 @@ def test_inspect(command, totalsegmentator):
     assert "2 liver" in command("inspect by_case --layout file-per-class")[1]
     nifti("other/s01_pred.nii", VOLUME[1:])
     output = command("inspect whole other")[1]
-    assert "s01_pred.nii: refused" in output
+    assert "refused   other/s01_pred.nii has shape" in output
     assert "no prediction for 1 case: s02" in output
     reference, results = coco_set(0)
     output = command(["inspect", saved("ref.json", reference), saved("pred.json", results)])[1]

@@ -240,3 +240,12 @@ def test_slices_that_tifffile_saved_as_imagej_channels_are_a_volume(volume):
     tifffile.imwrite("stack.tif", volume, imagej=True)
     result = evaluate_semantic(volume, "stack.tif", quiet=True)
     assert (result.value("iou"), "read as slices" in result.warnings[0]) == (1, True)
+
+
+def test_the_limit_on_classes_can_be_moved(monkeypatch):
+    ids = np.arange(12).reshape(3, 4)
+    monkeypatch.setenv("IOUKIT_MAX_CLASSES", "11")
+    with pytest.raises(InputError, match=r"12 different values.*IOUKIT_MAX_CLASSES"):
+        evaluate_semantic(ids, ids)
+    monkeypatch.setenv("IOUKIT_MAX_CLASSES", "12")
+    assert evaluate_semantic(ids, ids).value("iou") == 1

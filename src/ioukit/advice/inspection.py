@@ -1,6 +1,7 @@
 """How files will be read, without scoring them."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ from ioukit.tasks.reading import CaseReader
 from ioukit.types.case import Absent, Case, Source
 from ioukit.types.detections import Detections
 from ioukit.types.errors import InputError
-from ioukit.types.notes import summarise_notes
 from ioukit.types.text import counted, dimensions, listed
+
+Fact = tuple[str, str]  # a word, and what is said under it
 
 
 def inspect(
@@ -33,18 +35,23 @@ def inspect(
         return _of_pairs(reference, predictions, layout, reading, limit)
     sources = named_references(reference, RASTER_EXTENSIONS, next(iter(layout), None))
     shown = [_described(name, source, reading) for name, source in list(sources.items())[:limit]]
-    more = f"; the first {limit}" if len(sources) > limit else ""
-    return [Block(f"{reference}: {counted(len(sources), 'case')}{more}"), *shown]
+    return [_heading(len(sources), limit), *shown]
 
 
-def _described(name: str, source: Source, reading: Reading) -> Block:
-    return Block(
-        "\n  ".join([name, *(f"{key:<9} {text}" for key, text in _facts(source, reading))]),
-        verbatim=True,
-    )
+def _heading(cases: int, limit: int) -> Block:
+    return Block(counted(cases, "case") + (f"; the first {limit}" if cases > limit else ""))
 
 
-def _facts(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
+def _listing(title: str, lines: Iterable[str]) -> Block:
+    return Block("\n  ".join([title, *lines]), verbatim=True)
+
+
+def _described(name: str, source: Source, reading: Reading, more: Iterable[Fact] = ()) -> Block:
+    facts = [("file", str(source)), *_facts(source, reading), *more]
+    return _listing(name, (f"{key:<9} {text}" for key, text in facts))
+
+
+def _facts(source: Source, reading: Reading) -> Iterator[Fact]:
     try:
         raster = fetch(source, reading)
         kind = extension(source.name)[1:] if isinstance(source, Path) else source.value.layout
@@ -75,43 +82,35 @@ def _of_pairs(
 ) -> list[Block]:
     dataset = gather(reference, list(predictions), Gathering("empty", layout=layout))
     cases = list(dataset.cases)
-    blocks = [
-        Block(
-            f"{counted(len(cases), 'case')}"
-            + (f"; the first {limit}" if len(cases) > limit else "")
-        )
+    shown = [
+        _described(case.name, case.reference, reading, _partners(case, reading))
+        for case in cases[:limit]
     ]
-    for case in cases[:limit]:
-        blocks.append(
-            Block(
-                "\n  ".join([f"{case.name}: {case.reference}", *_partners(case, reading)]),
-                verbatim=True,
-            )
-        )
-    return [
-        *blocks,
-        *(Block(text.split(" It was ")[0].split(" They were ")[0]) for text in dataset.warnings),
-    ]
+    # What became of a missing prediction is left out, as nothing is scored here.
+    warnings = [re.split(" It was | They were ", text)[0] for text in dataset.warnings]
+    return [_heading(len(cases), limit), *shown, *map(Block, warnings)]
 
 
-def _partners(case: Case, reading: Reading) -> Iterator[str]:
+def _partners(case: Case, reading: Reading) -> Iterator[Fact]:
     for source in case.predictions:
         if isinstance(source, Absent):
-            yield "no prediction"
+            yield "partner", "none"
             continue
         try:
             reader = CaseReader(Case(case.name, case.reference, (source,)), reading)
             reader.prediction(0)
         except InputError as error:
-            yield f"{source}: refused: {error}"
+            yield "refused", str(error)
         else:
-            yield f"{source}: fits"
-            yield from (f"  {text}" for text in summarise_notes(reader.notes))
+            yield "partner", f"{source}, which fits"
+            yield from (
+                ("inferred", note.text) for note in reader.notes if note.source == str(source)
+            )
 
 
 def _of_detections(reference: Path, predictions: Sequence[Path]) -> list[Block]:
     sides = [read_side(path, str(path), SideReading()) for path in (reference, *predictions)]
-    blocks = [Block("\n  ".join([side.source, *_about(side)]), verbatim=True) for side in sides]
+    blocks = [_listing(side.source, _about(side)) for side in sides]
     if predictions:
         solid = sides[0].numbers("box").shape[1:] == (6,)
         how = SideReading(shape="box3d" if solid else "box")

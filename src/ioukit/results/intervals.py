@@ -15,7 +15,14 @@ from ioukit.results.estimators import (
     units_with_values,
 )
 from ioukit.results.record import Record
-from ioukit.results.resampling import LEAST_UNITS, RESAMPLES, Bootstrap, Units, interval
+from ioukit.results.resampling import (
+    LEAST_UNITS,
+    RESAMPLES,
+    Bootstrap,
+    Units,
+    interval,
+    without_bias,
+)
 from ioukit.results.table import Table, equal, stored_columns
 from ioukit.types.arrays import Array, Floats
 
@@ -97,8 +104,9 @@ def _intervals(
     for (metric, aggregation), own in zip(wanted, zip(*batches, strict=True), strict=True):
         worth = units.effective(metric.leverage(aggregation), counts[metric])
         first = len(metric.scorer.classes) if aggregation == PER_CASE else 0
-        yield (
-            metric.request.text,
-            aggregation,
-            interval(joined(own)[..., first:], worth[:, first:]),
-        )
+        drawn = joined(own)[..., first:]
+        ends = interval(drawn, worth[:, first:])
+        if record.evidence.rankings:
+            whole = metric.estimates(Batch(record, units.cases), aggregation)[:, 0]
+            ends = without_bias(ends, drawn, whole)
+        yield metric.request.text, aggregation, ends

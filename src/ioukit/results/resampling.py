@@ -106,6 +106,20 @@ def interval(estimates: Floats, units: Array) -> tuple[Floats, Floats]:
     return ends[..., 0], ends[..., 1]
 
 
+def without_bias(
+    ends: tuple[Floats, Floats], drawn: Floats, whole: Floats
+) -> tuple[Floats, Floats]:
+    """For shares that few cases flatter, as AP's envelope of a jagged curve does.
+
+    Resamples are more jagged still, so the interval is moved back onto the estimate. In simulation
+    they show about half of the estimate's own bias, so that side is extended by twice the move.
+    """
+    counts = np.maximum((~np.isnan(drawn)).sum(axis=-2), 1)
+    bias = np.nansum(drawn, axis=-2) / counts - whole
+    low, high = ends[0] - np.maximum(bias, 3 * bias), ends[1] - np.minimum(bias, 3 * bias)
+    return low.clip(0, whole), high.clip(whole, 1)
+
+
 def student_quantile(freedom: int) -> float:
     """Its 97.5% point, by Fisher's series. Importing SciPy would cost more than most runs do."""
     terms = (

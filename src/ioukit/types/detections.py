@@ -101,7 +101,10 @@ class Detections:
 
     def where(self, row: Any) -> str:
         """Where a row stands, for a message."""
-        image, place = self.images[self["image"][row]], f"{self.unit} {self.places()[row]}"
+        index, place = self["image"][row], f"{self.unit} {self.places()[row]}"
+        if index < 0:
+            return f"{self.source}, {place}"
+        image = self.images[index]
         if image.source:
             return f"{image.source}, {place}"
         return f"{self.source}, {place} (image {image.name})"

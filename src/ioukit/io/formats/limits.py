@@ -1,4 +1,4 @@
-"""The limit on what one file may unpack to, checked before anything is allocated."""
+"""The limits on what a file may hold, checked before anything is allocated."""
 
 import math
 import os
@@ -6,19 +6,34 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from ioukit.io.raster import FormatError
-from ioukit.types.errors import OptionError
+from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import dimensions
 
 _VARIABLE = "IOUKIT_MAX_GIGABYTES"
 _DEFAULT_GIGABYTES = 32.0
+_DEFAULT_CLASSES = 10_000
+
+
+def _adjusted(variable: str, default: float) -> float:
+    try:
+        return float(os.environ.get(variable, default))
+    except ValueError:
+        raise OptionError(f"{variable} must be a number, such as {2 * default:g}.") from None
+
+
+def require_few_classes(count: int, holder: str) -> None:
+    """`holder` is a subject with its verb."""
+    limit = _adjusted("IOUKIT_MAX_CLASSES", _DEFAULT_CLASSES)
+    if count > limit:
+        raise InputError(
+            f"{holder} {count:,} different values, and the limit is {limit:,.0f} classes. For one "
+            "id an object, use `ioukit instance` or --binary; else raise IOUKIT_MAX_CLASSES."
+        )
 
 
 def require_affordable(shape: Iterable[int], itemsize: int) -> None:
     lengths = [int(length) for length in shape]
-    try:
-        limit = float(os.environ.get(_VARIABLE, _DEFAULT_GIGABYTES))
-    except ValueError:
-        raise OptionError(f"{_VARIABLE} must be a number, such as 64.") from None
+    limit = _adjusted(_VARIABLE, _DEFAULT_GIGABYTES)
     gigabytes = math.prod(lengths) * itemsize / 1e9
     if gigabytes > limit:
         raise FormatError(

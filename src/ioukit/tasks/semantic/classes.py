@@ -3,13 +3,13 @@
 from collections import Counter
 
 from ioukit.io.colours import FIRST_COLOUR_ID, colour_name
+from ioukit.io.formats.limits import require_few_classes
 from ioukit.results.evidence import ClassInfo
 from ioukit.tasks.options import EVERY_CLASS
 from ioukit.tasks.runner import Run
 from ioukit.tasks.semantic.counts import NO_CLASS
-from ioukit.tasks.semantic.measuring import MOST_CLASSES
 from ioukit.tasks.semantic.options import SemanticOptions
-from ioukit.types.errors import InputError, OptionError
+from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
 
 
@@ -22,11 +22,7 @@ def classes_of(run: Run, options: SemanticOptions) -> list[ClassInfo]:
     values = _segment_values(run)
     asked = [key for key in asked if key not in values.values()]
     labels = sorted({key for key in [*keys, *asked, *[1] * options.binary] if isinstance(key, int)})
-    if len(labels) > MOST_CLASSES + 1:
-        raise InputError(
-            f"the cases hold {len(labels):,} different values, and a run can have at most "
-            f"{MOST_CLASSES:,} classes. For one id an object, use `ioukit instance` or --binary."
-        )
+    require_few_classes(len(set(labels) - {NO_CLASS}), "the cases hold")
     if any(outcome.facts["coloured"] for outcome in run.outcomes.values()):
         names = {k: colour_name(k) for k in labels if k >= FIRST_COLOUR_ID} | names
     segments = [key for key in keys if isinstance(key, str) and key not in options.regions]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ioukit._core import Mask
 from ioukit.io import presets
+from ioukit.io.formats.limits import require_few_classes
 from ioukit.io.labels import Decoded, Reading
 from ioukit.measure.masks import union
 from ioukit.measure.overlap import OverlapTable, overlap_and_runs, overlap_table
@@ -31,7 +32,6 @@ from ioukit.types.case import Case
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import LabelMap, Layer
 
-MOST_CLASSES = 10_000
 REFERENCE_SIDE = -1  # beside the models' indices
 
 
@@ -210,11 +210,7 @@ def _require_class_ids(source: str, labels: list[int]) -> None:
             f"{source} holds the negative value {labels[0]}. If it marks pixels that do not "
             f"count, use --ignore={labels[0]}; else this may be the image and not its labels."
         )
-    if len(labels) > MOST_CLASSES:
-        raise InputError(
-            f"{source} holds {len(labels):,} different values, and a class map can have at most "
-            f"{MOST_CLASSES:,}. For one id an object, use `ioukit instance` or --binary."
-        )
+    require_few_classes(len(labels), f"{source} holds")
 
 
 def _compact(table: OverlapTable) -> dict[str, Array]:

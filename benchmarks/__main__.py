@@ -7,8 +7,10 @@ from pathlib import Path
 
 from benchmarks import (
     boundary,
+    commands,
     detection,
     harness,
+    hostile,
     instance,
     ops,
     report,
@@ -26,6 +28,8 @@ ROWS = {
     **resampling.ROWS,
     **ops.ROWS,
     **report.ROWS,
+    **hostile.ROWS,
+    **commands.ROWS,
 }
 
 
@@ -42,7 +46,7 @@ def main() -> int:
     chosen = [name for name in ROWS if any(fnmatch(name, pattern) for pattern in options.rows)]
     if not chosen:
         parser.error("no row fits")
-    print("| work | tool | seconds | × ioukit | peak MB |\n|---|---|--:|--:|--:|")
+    print(harness.HEADER)
     verdicts = [harness.report(name, ROWS[name], workloads) for name in chosen]
     return 0 if all(verdicts) else 1
 

@@ -4,8 +4,6 @@ import contextlib
 import importlib
 import io
 import os
-import subprocess
-import sys
 import warnings
 from functools import partial
 from pathlib import Path
@@ -40,14 +38,6 @@ def ours():
         return comparable(result.summary.where(average="macro")["value"], kind, cap)
 
     return work
-
-
-def whole_command(*options):
-    def work(reference, prediction, kind, cap):
-        line = ["detection", reference, prediction, "--shape", SHAPES[kind], *options]
-        subprocess.run([sys.executable, "-m", "ioukit", *line], check=True, capture_output=True)
-
-    return lambda: work
 
 
 def like_pycocotools(data_module, evaluator_module=None, evaluator="COCOeval"):
@@ -99,24 +89,27 @@ RIVALS = {
     "hotcoco": like_pycocotools("hotcoco"),
     "vernier": vernier,
 }
+FASTEST = {"ultrafast-pycocotools": RIVALS["ultrafast-pycocotools"]}
 OTHERS = {
     "faster-coco-eval": like_pycocotools("faster_coco_eval", evaluator="COCOeval_faster"),
     "pycocotools": like_pycocotools("pycocotools.coco", "pycocotools.cocoeval"),
-    "only reading the bytes": read_bytes,
-    "the whole command": whole_command(),
-    "the command with `--errors`": whole_command("--errors"),
 }
 
 
 def row(title, kind, peers, generator="detection", scale=1, cap=100):
     load = partial(inputs, kind=kind, generator=generator, scale=scale, cap=cap)
-    return Row(title, load, {"ioukit": ours, **peers}, needs=((generator, scale),))
+    return Row(
+        title,
+        load,
+        {"ioukit": ours, **peers, "only reading the bytes": read_bytes},
+        needs=((generator, scale),),
+    )
 
 
 ROWS = {
     "detection-boxes": row("500,000 boxes on 5,000 images", "bbox", RIVALS | OTHERS),
     "detection-masks": row("500,000 masks", "segm", RIVALS | OTHERS),
     "detection-crowd": row("10,000 boxes in one image", "bbox", RIVALS, "crowd", cap=10_000),
-    "large-boxes": row("5 million boxes", "bbox", {}, scale=10),
-    "large-masks": row("5 million masks", "segm", {}, scale=10),
+    "large-boxes": row("5 million boxes", "bbox", FASTEST, scale=10),
+    "large-masks": row("5 million masks", "segm", FASTEST, scale=10),
 }

@@ -1,6 +1,7 @@
 """Runs each contender in a process of its own, under a cap on memory and time."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -12,10 +13,12 @@ from typing import Any
 
 import numpy as np
 
-THREADS = 2
+_THREADS_VARIABLE = "IOUKIT_BENCHMARK_THREADS"
+THREADS = int(os.environ.get(_THREADS_VARIABLE, 2))
+HEADER = "| work | tool | one thread, s | two, s | × ioukit | peak MB |\n|---|---|--:|--:|--:|--:|"
 CAP_BYTES = 10 * 2**30
 CAP_SECONDS = 900
-_ENOUGH_SECONDS = 8.0  # of repeats, after which the best one counts
+_ENOUGH_SECONDS = 3.0  # of repeats, after which the best one counts
 
 # A contender imports what it needs, and returns the function that is timed. That function gives
 # the values to compare, or None if it is only a floor.
@@ -29,6 +32,7 @@ class Row:
     contenders: dict[str, Contender]  # ioukit first
     tolerance: float = 1e-9
     needs: tuple[tuple[str, float], ...] = ()  # generators, with their scales
+    threaded: bool = True  # Then ioukit is timed with one thread too.
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,9 @@ def run_here(row: Row, contender: str, workloads: Workloads) -> None:
         values = work(*inputs)
         seconds.append(time.perf_counter() - start)
         peak = peak or _status("VmHWM")
-    found = {"seconds": min(seconds), "bytes": peak - imports, "arrays": _array_bytes(inputs)}
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+    used = commands if getattr(work, "is_command", False) else peak - imports
+    found = {"seconds": min(seconds), "bytes": used, "arrays": _array_bytes(inputs)}
     print(json.dumps(found | {"values": None if values is None else np.ravel(values).tolist()}))
 
 
@@ -72,18 +78,32 @@ def report(name: str, row: Row, workloads: Workloads) -> bool:
         found = _in_subprocess(name, contender, workloads)
         title = "" if ours else row.title
         if isinstance(found, str):
-            print(f"| {title} | {contender} | {found} | | |", flush=True)
+            print(f"| {title} | {contender} | | {found} | | |", flush=True)
             if ours is None:
                 return False
             continue
+        alone = _with_one_thread(name, contender, workloads) if row.threaded and not ours else ""
         ours = ours or found
         agrees = found["values"] is None or _agree(ours["values"], found["values"], row.tolerance)
         sound &= agrees
-        print(
-            f"| {title} | {contender} | {_cells(found, ours) if agrees else 'values differ | |'} |",
-            flush=True,
-        )
+        cells = _cells(found, ours) if agrees else "values differ | |"
+        print(f"| {title} | {contender} | {alone} | {cells} |", flush=True)
     return sound
+
+
+def as_command(line: Callable[..., list[Any]]) -> Contender:
+    """A whole Python process, with its imports. `line` gives its arguments from a row's inputs."""
+
+    def work(*inputs: Any) -> None:
+        subprocess.run([sys.executable, *map(str, line(*inputs))], check=True, capture_output=True)
+
+    work.is_command = True
+    return lambda: work
+
+
+def _with_one_thread(name: str, contender: str, workloads: Workloads) -> str:
+    found = _in_subprocess(name, contender, workloads, threads=1)
+    return found if isinstance(found, str) else f"{found['seconds']:.3g}"
 
 
 def _agree(ours: list[float], theirs: list[float], tolerance: float) -> bool:
@@ -98,7 +118,9 @@ def _cells(found: dict[str, Any], ours: dict[str, Any]) -> str:
     return f"{found['seconds']:.3g} | {ratio} | {memory}"
 
 
-def _in_subprocess(name: str, contender: str, workloads: Workloads) -> dict[str, Any] | str:
+def _in_subprocess(
+    name: str, contender: str, workloads: Workloads, threads: int = 2
+) -> dict[str, Any] | str:
     command = [sys.executable, "-m", "benchmarks", name, "--worker", contender]
     try:
         done = subprocess.run(
@@ -106,6 +128,7 @@ def _in_subprocess(name: str, contender: str, workloads: Workloads) -> dict[str,
             capture_output=True,
             text=True,
             timeout=CAP_SECONDS,
+            env=os.environ | {_THREADS_VARIABLE: str(threads)},
         )
     except subprocess.TimeoutExpired:
         return f"failed: over {CAP_SECONDS} s"

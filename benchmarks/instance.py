@@ -6,6 +6,7 @@ import numpy as np
 import tifffile
 
 from benchmarks.harness import THREADS, Row
+from benchmarks.semantic import FLOOR
 
 THRESHOLDS = [k / 20 for k in range(10, 20)]
 
@@ -68,7 +69,7 @@ def row(title, name, scale=1, peers=("sparse NumPy", "stardist"), **how):
     return Row(
         title,
         partial(images, name=name, scale=scale, **how),
-        {"ioukit": ours, **{peer: contenders[peer] for peer in peers}},
+        {"ioukit": ours, **{peer: contenders[peer] for peer in peers}, **FLOOR},
         # stardist's single precision moves a few objects that lie exactly on a threshold.
         tolerance=2e-3,
         needs=(("instance", scale),),
@@ -82,9 +83,9 @@ ROWS = {
     "instance-covered": row(
         "`tissue` under one false object", "tissue", peers=(), one_false_object=True
     ),
-    "large-tissue": row("`tissue`, ten times the size", "tissue", 10, ()),
+    "large-tissue": row("`tissue`, ten times the size", "tissue", 10, ("sparse NumPy",)),
     "large-volume": row("`volume`, ten times the size", "volume", 10, ()),
-    "large-plate": row("`plate`, ten times the images", "plate", 10, ()),
+    "large-plate": row("`plate`, ten times the images", "plate", 10, ("sparse NumPy",)),
     "large-covered": row(
         "The large `tissue` under one false object", "tissue", 10, (), one_false_object=True
     ),

@@ -136,6 +136,7 @@ ROWS = {
         "IoU of 5,000 × 5,000 boxes",
         lambda workloads: (scattered(5000), scattered(5000, seed=1)),
         _PAIRWISE,
+        threaded=False,
         tolerance=1e-5,  # for the peers that work in single precision
     ),
     **{
@@ -143,6 +144,7 @@ ROWS = {
             f"NMS of {count:,} boxes, {draw.__name__}",
             partial(scored, draw=draw, count=count),
             _SUPPRESSION,
+            threaded=False,
         )
         for draw in (scattered, clustered)
         for count in (10_000, 100_000)

@@ -81,6 +81,7 @@ ROWS = {
         f"The report of {cases:,} cases, {CLASSES} classes and {MODELS} models",
         _loader(cases),
         {"ioukit": page, "its plots and pictures alone": drawing},
+        threaded=False,
     )
     for cases in (50, 5000)
 }

@@ -33,6 +33,10 @@ def scans(workloads):
     return tuple(arrays)
 
 
+def ten_scans_deep(workloads):
+    return tuple(np.tile(scan.T, (10, 1, 1)).T for scan in scans(workloads))
+
+
 def many_labels(workloads):
     """The same organs, each cut into 25 classes."""
     arrays = []
@@ -74,17 +78,21 @@ def ours_from_files(metrics, labels, **options):
 
 def read_once():
     def work(*arrays):
-        for array in arrays:
-            array.max()
+        for side in arrays:
+            for array in side if isinstance(side, list) else [side]:
+                array.max()
 
     return work
 
 
-def bincount_dice():
+def bincount_dice(ids=41):
     def work(reference, prediction):
-        codes = reference.ravel("K").astype(np.uint16) * 41 + prediction.ravel("K")
-        matrix = np.bincount(codes, minlength=41 * 41).reshape(41, 41)
-        return (2 * matrix.diagonal() / (matrix.sum(0) + matrix.sum(1)))[1:]
+        codes = reference.ravel("K").astype(np.min_scalar_type(ids**2)) * ids + prediction.ravel(
+            "K"
+        )
+        matrix = np.bincount(codes, minlength=ids**2).reshape(ids, ids)
+        sizes = (matrix.sum(0) + matrix.sum(1))[1:]
+        return 2 * matrix.diagonal()[1:][sizes > 0] / sizes[sizes > 0]
 
     return work
 
@@ -176,6 +184,19 @@ def pillow_miou():
     return work
 
 
+def png_read():
+    from concurrent.futures import ThreadPoolExecutor
+
+    from imagecodecs import png_decode
+
+    def work(*folders):
+        paths = [path for folder in folders for path in folder.iterdir()]
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(lambda path: png_decode(path.read_bytes()).shape, paths))
+
+    return work
+
+
 def nibabel_read():
     import nibabel
 
@@ -190,6 +211,7 @@ def distances(convention, metrics=("hd95", "assd", f"nsd@{TOLERANCE}")):
     return partial(ours, metrics, ORGANS, spacing=SPACING, surface=convention)
 
 
+FLOOR = {"only reading the arrays": read_once}
 street_miou = partial(ours_from_files, ["iou"], range(CLASSES), ignore=255, background=None)
 
 ROWS = {
@@ -198,7 +220,7 @@ ROWS = {
         scans,
         {
             "ioukit": partial(ours, ["dice"], ORGANS),
-            "reading both arrays once": read_once,
+            **FLOOR,
             "NumPy bincount": bincount_dice,
             "SimpleITK": simpleitk_dice,
         },
@@ -234,16 +256,22 @@ ROWS = {
         },
         needs=NEEDS,
     ),
-    "semantic-labels": Row(
-        "Dice and HD95, about 1,000 labels",
-        many_labels,
-        {"ioukit": partial(ours, ["dice", "hd95"], range(1, 2000), spacing=SPACING)},
+    "large-dice": Row(
+        "Dice, ten times the slices",
+        ten_scans_deep,
+        {"ioukit": partial(ours, ["dice"], ORGANS), "SimpleITK": simpleitk_dice, **FLOOR},
+        needs=NEEDS,
+    ),
+    "large-distances": Row(
+        "HD95, ASSD and NSD, ten times the slices",
+        ten_scans_deep,
+        {"ioukit": distances("deepmind")},
         needs=NEEDS,
     ),
     "semantic-street": Row(
         "mIoU, 100 PNG pairs of 2048 × 1024",
         street_folders,
-        {"ioukit": street_miou, "Pillow and bincount": pillow_miou},
+        {"ioukit": street_miou, "Pillow and bincount": pillow_miou, "only decoding": png_read},
         needs=NEEDS,
     ),
     "semantic-street-10": Row(

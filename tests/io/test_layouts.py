@@ -34,6 +34,13 @@ def totalsegmentator():
             nifti(f"by_class/{organ}/{case}.nii.gz", (label == VOLUME) * 255)
 
 
+@pytest.mark.parametrize("cell", ["n/a", "", "0.5", "256"])
+def test_a_bad_cell_does_not_shift_a_colour_table(cell):
+    Path("colours.csv").write_text(f"id,name,r,g,b\n0,air,0,0,0\n1,vessel,{cell},0,9\n")
+    with pytest.raises(InputError, match=r"colours\.csv.*vessel"):
+        evaluate_semantic(CELLS, CELLS, colours="colours.csv")
+
+
 def test_a_file_or_a_folder_for_each_class(totalsegmentator):
     assert iou("whole", "by_case", 2, names=ORGANS) == iou("by_case", "whole", 2, names=ORGANS) == 1
     result = evaluate_semantic("by_case", "by_class", layout="file-per-class,folder-per-class")

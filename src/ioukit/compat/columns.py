@@ -74,7 +74,16 @@ def columns_of(data: Any, params: Params, is_reference: bool) -> Columns:
         if is_reference
         else _result_faults(data, params, records)
     )
-    return Columns(side, ids, numbers("score"), crowds, boxes, outlines, keypoints, tuple(faults))
+    return Columns(
+        side,
+        np.asarray(ids, np.float64),
+        numbers("score"),
+        crowds,
+        boxes,
+        outlines,
+        keypoints,
+        tuple(faults),
+    )
 
 
 def _positions(ids: Any) -> dict[Any, int]:

@@ -1,7 +1,8 @@
 """Which colour is which class: a table with r, g and b, or lines as in CVAT's labelmap.txt."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ioukit.io import delimited
@@ -11,8 +12,9 @@ from ioukit.types.errors import InputError
 
 _HEX = re.compile(r"#([0-9a-fA-F]{6})\b")
 _SEPARATORS = re.compile(r"[\s,;:|\"()\[\]]+")
-_NAME_HEADERS = ["name", "class", "classname", "label", "labelname"]
-_ID_HEADERS = ["id", "classid", "labelid", "index", "value", "label", "class"]
+_CHANNEL_HEADERS = (("r", "g", "b"), ("red", "green", "blue"))
+_NAME_HEADERS = ("name", "class", "classname", "label", "labelname")
+_ID_HEADERS = ("id", "classid", "labelid", "index", "value", "label", "class")
 
 
 class ColourTable(NamedTuple):
@@ -20,65 +22,83 @@ class ColourTable(NamedTuple):
     names: dict[int, str]
 
 
+class _Entry(NamedTuple):
+    name: str
+    numbers: Sequence[str]  # any id, and then red, green and blue
+
+
 def read_colours(given: Any) -> ColourTable:
     """A class has the id that its row gives, or else its place among the rows, from 0."""
+    if isinstance(given, Mapping):
+        return _table((_of_pair(key, colour) for key, colour in given.items()), "colours")
     if not is_path(given):
-        if not isinstance(given, Mapping):
-            raise ValueError("give a file, or a dictionary of each class's colour.")
-        rows = [
-            [str(key), *_words(value if isinstance(value, str) else " ".join(map(str, value)))]
-            for key, value in given.items()
-        ]
-        return _table(rows, "colours")
+        raise ValueError("give a file, or a dictionary of each class's colour.")
     path = existing(given)
     return _table(_by_header(path) or _by_line(delimited.read_text(path)), str(path))
 
 
-def _words(text: str) -> list[str]:
+def _of_pair(key: Any, colour: Any) -> _Entry:
+    numbers = _of_line(colour).numbers if isinstance(colour, str) else list(map(str, colour))
+    return _Entry("", [str(key), *numbers]) if str(key).isdecimal() else _Entry(key, numbers)
+
+
+def _of_line(text: str) -> _Entry:
     spelt = _HEX.sub(lambda found: " {} {} {} ".format(*bytes.fromhex(found[1])), text)
-    return [word for word in _SEPARATORS.split(spelt) if word]
+    words = [word for word in _SEPARATORS.split(spelt) if word]
+    name = " ".join(word for word in words if not word.isdecimal())
+    return _Entry(name, [word for word in words if word.isdecimal()])
 
 
-def _by_header(path: Any) -> list[list[str]]:
+def _by_line(text: str) -> list[_Entry]:
+    lines = filter(None, map(str.strip, text.splitlines()))
+    entries = [_of_line(line) for line in lines if _HEX.match(line) or not line.startswith("#")]
+    after_header = next((k for k, entry in enumerate(entries) if len(entry.numbers) >= 3), 0)
+    return entries[after_header:]
+
+
+def _by_header(path: Path) -> list[_Entry]:
     try:
         rows = delimited.read_rows(path)
     except InputError:  # It is no table.
         return []
-    keys = [delimited.column_key(name) for name in rows.header]
-    channels = next(
-        (own for own in ("r g b", "red green blue") if set(own.split()) <= set(keys)), None
-    )
+    columns = {
+        delimited.column_key(name): [row[k] for row in rows.body]
+        for k, name in enumerate(rows.header)
+    }
+    channels = next((keys for keys in _CHANNEL_HEADERS if columns.keys() >= set(keys)), None)
     if channels is None:
         return []
-    wanted = [
-        next((key for key in own if key in keys), None) for own in (_ID_HEADERS, _NAME_HEADERS)
-    ]
-    columns = [keys.index(key) for key in dict.fromkeys([*wanted, *channels.split()]) if key]
-    return [[row[k] for k in columns] for row in rows.body]
+    numeric = {key for key, cells in columns.items() if None not in map(_byte, cells)}
+    named = [key for key in _NAME_HEADERS if key in columns.keys() - numeric][:1]
+    ids = [key for key in _ID_HEADERS if key in columns and key not in named][:1]
+    names = columns[named[0]] if named else [""] * len(rows.body)
+    numbers = zip(*(columns[key] for key in (*ids, *channels)), strict=True)
+    return list(map(_Entry, names, numbers))
 
 
-def _by_line(text: str) -> list[list[str]]:
-    lines = [line.strip() for line in text.splitlines()]
-    rows = [_words(line) for line in lines if _HEX.match(line) or not line.startswith("#")]
-    coloured = [sum(word.isdecimal() for word in row) >= 3 for row in rows]
-    after_header = coloured.index(True) if any(coloured) else 0
-    return [row for row in rows[after_header:] if row]
+def _byte(cell: str) -> int | None:
+    try:
+        number = delimited.parse_number(cell, ";")
+    except ValueError:
+        return None
+    return int(number) if 0 <= number <= 255 and number.is_integer() else None
 
 
-def _table(rows: list[list[str]], source: str) -> ColourTable:
+def _table(entries: Iterable[_Entry], source: str) -> ColourTable:
     table = ColourTable({}, {})
-    for place, row in enumerate(rows):
-        numbers = [int(word) for word in row if word.isdecimal() and len(word) < 9]
-        label, *colour = numbers if len(numbers) == 4 else [place, *numbers]
-        if len(colour) != 3 or max(colour) > 255 or label > 255:
+    for place, entry in enumerate(entries):
+        numbers = [number for number in map(_byte, entry.numbers) if number is not None]
+        if len(numbers) != len(entry.numbers) or len(numbers) not in (3, 4) or place > 255:
             raise InputError(
-                f"{source}: '{' '.join(row)}' is not a class, with any id up to 255, and its red, "
-                "green and blue. Give the columns the headers id, name, r, g and b."
+                f"{source}: '{' '.join([entry.name, *entry.numbers]).strip()}' is not a class with "
+                "its red, green and blue. Give the columns the headers id, name, r, g and b, and "
+                "whole numbers up to 255."
             )
-        if table.ids.setdefault((colour[0], colour[1], colour[2]), label) != label:
-            raise InputError(f"{source} gives the colour {tuple(colour)} to two classes.")
-        if name := " ".join(word for word in row if not word.isdecimal()):
-            table.names.setdefault(label, name)
+        label, red, green, blue = [place, *numbers][-4:]
+        if table.ids.setdefault((red, green, blue), label) != label:
+            raise InputError(f"{source} gives the colour {red, green, blue} to two classes.")
+        if entry.name:
+            table.names.setdefault(label, entry.name)
     if not table.ids:
         raise InputError(f"{source} lists no colours.")
     return table

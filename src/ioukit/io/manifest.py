@@ -26,6 +26,8 @@ def listed_sides(
         return [row[index].replace("\\", "/") for row in rows.body]
 
     references = cells(reference)
+    if not references:
+        raise InputError(f"{manifest} has a header, but no cases.")
     if not all(references):
         raise InputError(f"{manifest}, line {rows.lines[references.index('')]}, has no reference.")
     named = next(

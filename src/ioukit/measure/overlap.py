@@ -105,4 +105,4 @@ def _order(major: Ints, minor: Ints) -> Array:
     if min(major.min(), minor.min()) >= 0 and max(major.max(), minor.max()) < 1 << 31:
         # On one key, a stable sort only has to merge the tables' sorted stretches.
         return np.argsort(major << 32 | minor, kind="stable")
-    return np.lexsort((minor, major))
+    return np.asarray(np.lexsort((minor, major)))

@@ -63,7 +63,8 @@ def read_packed(
     counts = [len(next(iter(image.values()))) for image in images]
     filled = [image for image, count in zip(images, counts, strict=True) if count]
     image = np.repeat(np.arange(len(images), dtype=np.int32), counts)
-    columns = {"image": image, "place": np.arange(len(image)) + 1 - np.searchsorted(image, image)}
+    place = np.arange(len(image)) + 1 - np.searchsorted(image, image)
+    columns: dict[str, Array] = {"image": image, "place": place}
     for key, name in _COLUMNS.items():
         if any(key in found for found in filled):
             columns[name] = _joined(filled, key, source)

@@ -11,6 +11,8 @@ from ioukit.io.formats.pickles import array_under
 from ioukit.io.raster import FormatError, Raster
 from ioukit.types.arrays import Array
 
+_FORMAT: Any = np.lib.format  # Only the newest NumPy has types for it.
+
 
 def read(path: Path) -> Raster:
     with path.open("rb") as file:
@@ -28,11 +30,12 @@ def read_array(file: IO[bytes], size: int) -> Array:
     if size - file.tell() < math.prod(shape) * dtype.itemsize:
         raise EOFError("it ends before its last pixel")
     file.seek(0)
-    return np.lib.format.read_array(file, allow_pickle=False)
+    values: Array = _FORMAT.read_array(file, allow_pickle=False)
+    return values
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
-    old = np.lib.format.read_magic(file) == (1, 0)
-    header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+    old = _FORMAT.read_magic(file) == (1, 0)
+    header = _FORMAT.read_array_header_1_0 if old else _FORMAT.read_array_header_2_0
     shape, _, dtype = header(file)
     return shape, dtype

@@ -40,7 +40,7 @@ class Verdicts:
         """The reference objects that are to be found."""
         side, counted = self.protocol.reference_side(self.truth), np.zeros(len(self.truth), bool)
         counted[side.rows] = True
-        return counted & ~side.excused & self.scored[side.images]
+        return np.asarray(counted & ~side.excused & self.scored[side.images])
 
     @cached_property
     def confident(self) -> Bools:

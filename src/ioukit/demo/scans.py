@@ -68,4 +68,5 @@ def _labels(depths: list[Floats], stray: Floats | float) -> Array:
 
 def _save(labels: Array, stem: Path) -> None:
     stem.parent.mkdir(parents=True, exist_ok=True)
-    nibabel.Nifti1Image(labels, np.diag([*_SPACING, 1])).to_filename(stem.with_suffix(".nii.gz"))
+    affine = np.diag([*_SPACING, 1]) * [-1, 1, 1, 1]  # The first axis runs to the patient's left.
+    nibabel.Nifti1Image(labels, affine).to_filename(stem.with_suffix(".nii.gz"))

@@ -1,11 +1,21 @@
 """The one family of exceptions, and the one warning."""
 
 import importlib
+import re
 from types import ModuleType
+
+_FLAG = re.compile(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)")
 
 
 class IoukitError(Exception):
     """Anything that ioukit refuses. The message names the cause and the way out."""
+
+    def __init__(self, message: str = "", *details: object) -> None:
+        super().__init__(message, *details)
+        # Messages serve the command line too. A note shows only in a traceback.
+        if flags := dict.fromkeys(_FLAG.findall(message)):
+            keywords = ", ".join(f"{name.replace('-', '_')}=" for name in flags)
+            self.add_note(f"In Python, options are keywords: {keywords}")
 
 
 class InputError(IoukitError, ValueError):

@@ -1,0 +1,39 @@
+site_name: ioukit
+site_dir: build/site
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+nav:
+  - index.md
+  - Tasks:
+      - semantic.md
+      - boundaries.md
+      - instance.md
+      - detection.md
+      - froc.md
+      - panoptic.md
+      - transcripts.md
+      - curve.md
+  - Deciding:
+      - choosing.md
+      - results.md
+      - comparing.md
+      - workflow.md
+      - report.md
+  - Training:
+      - ops.md
+      - training.md
+  - Moving:
+      - moving.md
+      - compat.md
+  - Reference:
+      - input.md
+      - metrics.md
+      - python.md
+      - benchmarks.md
+      - architecture.md

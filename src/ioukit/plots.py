@@ -15,7 +15,7 @@ from ioukit.report.plots.detection import (
 )
 from ioukit.report.plots.models import differences, history, rank_stability, subgroups
 from ioukit.report.plots.objects import (
-    f1_by_threshold,
+    f1_by_iou,
     feature_damage,
     iou_histogram,
     object_fates,
@@ -33,8 +33,8 @@ __all__ = [
     "confusion",
     "differences",
     "error_kinds",
+    "f1_by_iou",
     "f1_by_score",
-    "f1_by_threshold",
     "feature_damage",
     "froc",
     "history",

@@ -81,17 +81,17 @@ def test_a_gain_is_found_and_gates():
     comparison = compare(scored(old=NOISE[0], new=NOISE[0] - NOISE[1] / 10))
     assert comparison.winner == "old"
     assert comparison.verdict[0].startswith("old beats new on iou: +0.05")
-    assert "judged by the estimate" in comparison.failures()[0]
+    assert "judged by the estimate" in comparison.regressions()[0]
     margin = -headline(comparison)["difference"] + 1e-4
-    assert comparison.failures(margin) == []
-    assert "may be worse" in comparison.failures(margin, "interval")[0]
+    assert comparison.regressions(margin) == []
+    assert "may be worse" in comparison.regressions(margin, "interval")[0]
 
 
 def test_too_few_cases():
     comparison = compare(scored(old=[0.1, 0.2], new=[0.9, 0.9]))
     assert (comparison.winner, headline(comparison)["p"]) == (None, None)
     assert comparison.verdict[0].startswith("Too few to tell")
-    assert "undefined" in comparison.failures(judge="interval")[0]
+    assert "undefined" in comparison.regressions(judge="interval")[0]
 
 
 def test_patients_are_flipped_whole():
@@ -165,7 +165,7 @@ def test_missing_cases_are_named_and_rank_last():
     assert "picky lacks 14 cases" in comparison.verdict[1]
     assert "depends on the aggregation" in comparison.verdict[2]
     assert comparison.table("leaderboard")["mean_rank"] == pytest.approx([34 / 24, 38 / 24])
-    assert "lacks 14 cases" in comparison.failures()[0]
+    assert "lacks 14 cases" in comparison.regressions()[0]
 
 
 def test_twenty_models():
@@ -184,7 +184,7 @@ def test_groups():
     groups = {
         row["group"]: (row["leader"], row["verdict"]) for row in compare(result).table("groups")
     }
-    assert groups["site=A"] == ("b", "wins")
+    assert groups["site=A"] == ("b", "better")
     assert (groups["site=B"][1], groups["stain=y"][1]) == ("cannot tell", "too few to tell")
     assert any(text.startswith("b does worst on s") for text in result.findings)
     assert any(text.endswith("validated there: site=A,stain=y.") for text in result.findings)
@@ -193,7 +193,7 @@ def test_groups():
 def test_a_second_rater_on_some_cases():
     result = scored(a=NOISE[0], rater=rows_with([0.8] * 8))
     (row,) = result.table("rater")
-    assert (row["cases"], row["rater"], row["verdict"]) == (8, 0.8, "worse")
+    assert (row["cases"], row["rater_value"], row["verdict"]) == (8, 0.8, "worse")
     assert row["value"] == pytest.approx(NOISE[0, :8].mean())
     assert result.findings[-1].endswith("--tolerances 1=15")
     assert (result.models, result.warnings) == (("a",), ())
@@ -203,7 +203,7 @@ def test_a_rater_of_boxes_needs_no_scores():
     reference, results = coco_set(0)
     result = ioukit.evaluate_detection(reference, results, rater=reference, quiet=True)
     (row,) = result.table("rater").where(metric="f1")
-    assert (row["rater"], row["value"]) == (
+    assert (row["rater_value"], row["value"]) == (
         1,
         pytest.approx(ioukit.evaluate_detection(reference, results, metrics="f1").value("f1")),
     )
@@ -215,15 +215,15 @@ def test_history(command):
             f"runs/e{step}"
         )
     found = ioukit.history("runs")
-    assert found.table["run"].tolist() == ["e5", "e10", "e20", "e30"]
-    assert (found.table["best"].tolist(), found.table["drop"].tolist()) == (
+    assert found.table()["run"].tolist() == ["e5", "e10", "e20", "e30"]
+    assert (found.table()["best"].tolist(), found.table()["drop"].tolist()) == (
         [0, 0, 1, 0],
         [0, 0, 0, 1],
     )
     assert "iou got worse from e20 to e30" in command("history runs")[1]
-    assert len(ioukit.history("runs", tags="t0").table) == 3
+    assert len(ioukit.history("runs", tags="t0").table()) == 3
     scored(a=NOISE[0], name="late").save("runs/x.npz")
-    assert ioukit.history("runs").table["run"].tolist() == ["e30", "e5", "e20", "e10", "late"]
+    assert ioukit.history("runs").table()["run"].tolist() == ["e30", "e5", "e20", "e10", "late"]
     scored(a=NOISE[0], ignore=3).save("runs/y.npz")
     assert "differ in ignore" in command("history runs")[2]
 
@@ -253,7 +253,7 @@ def test_predicting_less_does_not_pass():
     models = {"whole": [np.roll(line, 1, 1)] * 8, "timid": [line * (np.arange(12) < 3)] * 8}
     comparison = compare(ioukit.evaluate_curve([line] * 8, models, metrics="mae", quiet=True))
     assert "But mae is silent on misses, and speaks for 25%" in comparison.verdict[0]
-    assert "25%" in comparison.failures()[0]
+    assert "25%" in comparison.regressions()[0]
 
 
 def test_six_cases_are_too_few_for_three_pairs():
@@ -269,3 +269,37 @@ def test_a_false_alarm_loses_an_empty_image():
         [{"boxes": box["boxes"]}, {"boxes": []}], {"a": [box, box], "b": [box, nothing]}
     )
     assert compare(result).table("cases")["difference"].tolist() == [1, 0]
+
+
+def two_curves(first, second):
+    image = np.zeros((10, 20), np.uint8)
+    image[:, 3 + first], image[:, 12 + second] = 1, 2
+    return dict.fromkeys("abcdefg", image)
+
+
+def test_saved_results_with_several_curves_compare():
+    near, far = (ioukit.evaluate_curve(two_curves(0, 0), two_curves(k, k)) for k in (1, 2))
+    assert ioukit.compare({"near": near, "far": far}).winner == "near"
+
+
+def test_a_history_of_curves_without_a_mean_keeps_its_models_apart():
+    models = {"near": two_curves(1, 2), "far": two_curves(4, 5)}
+    options = {"value_range": ["1=0,20", "2=0,200"], "metrics": "mae", "tags": "a,b"}
+    ioukit.evaluate_curve(two_curves(0, 0), models, **options).save("runs/1.npz")
+    assert ioukit.history("runs", tags="a, b").table()["value"] == pytest.approx([1, 4])
+
+
+def test_a_group_that_one_case_spoils_is_named_with_it():
+    shares = {str(k): 0.0 if k == 3 else 0.9 for k in range(14)}
+    meta = {case: {"site": "A" if int(case) < 7 else "B"} for case in shares}
+    rows = [rows_with(own) for own in (np.ones(14), shares.values())]
+    sides = [dict(zip(shares, own.values(), strict=True)) for own in rows]
+    result = ioukit.evaluate_semantic(*sides, metrics="hd", meta=meta, by="site", quiet=True)
+    assert any("worst on site=A" in text and "one case: 3," in text for text in result.findings)
+
+
+def test_groups_that_differ_in_letter_case_get_a_warning():
+    meta = {"a": {"site": "Bern"}, "b": {"site": "BERN"}}
+    cases = dict.fromkeys(meta, (0, 1))
+    result = ioukit.evaluate_semantic(cases, cases, meta=meta, by="site", quiet=True)
+    assert "'Bern' and 'BERN'" in result.warnings[0]

@@ -155,9 +155,9 @@ def test_the_band_of_a_froc_curve():
         result.table("band").where(fp_per_scan=1),
         result.summary.where(metric="sensitivity@1"),
     )
-    assert [band[k] for k in ("sensitivity", "ci_low", "ci_high")] == [
-        row[k] for k in ("value", "ci_low", "ci_high")
-    ]
+    assert [band[k] for k in ("sensitivity", "ci_low", "ci_high")] == pytest.approx(
+        [row[k] for k in ("value", "ci_low", "ci_high")], rel=1e-12
+    )
 
 
 def test_a_short_simulation():
@@ -167,3 +167,12 @@ def test_a_short_simulation():
     shares = simulation.simulate(setting, trials=30)["iou", "pooled"]
     assert shares["covered"] >= 0.8
     assert shares["alarm"] <= 0.2 < 0.6 <= shares["gain"]
+
+
+def test_a_size_that_few_images_hold_has_no_interval():
+    sides = [10] * 2 + [100] * 10
+    truth = [{"boxes": [[0, 0, side, side]], "labels": [1]} for side in sides]
+    result = ioukit.evaluate_detection(truth, [own | {"scores": [0.05]} for own in truth])
+    lows = {m: result.summary.where(metric=m)["ci_low"] for m in ("ap_small", "ap_large")}
+    assert np.isnan(lows["ap_small"]).all()
+    assert lows["ap_large"].tolist() == [1, 1]

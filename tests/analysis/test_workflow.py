@@ -41,13 +41,13 @@ def result():
     ],
 )
 def test_gates(result, condition, failure):
-    assert [failure in text for text in result.failures(condition)] == ([True] if failure else [])
+    assert [failure in text for text in result.unmet(condition)] == ([True] if failure else [])
 
 
 @pytest.mark.parametrize("condition", ["iou", "iou=1", "dice>0", "iou:mode>0", "iou>1.2.3"])
 def test_a_gate_that_makes_no_sense_is_refused(result, condition):
     with pytest.raises(ioukit.OptionError):
-        result.failures(condition)
+        result.unmet(condition)
 
 
 def test_the_status_tells(command):

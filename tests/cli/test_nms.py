@@ -95,7 +95,7 @@ def test_a_sweep_scores_each_setting_and_writes_the_best(command):
     outcome = json.loads(command(f"{line} --json")[1])
     # Of COCO's 101 recalls, 51 are reached by the first object alone.
     with_copy = pytest.approx((51 + 50 * 2 / 3) / 101)
-    assert [(t["iou"], t["kept"], t["ap@0.95"]) for t in outcome["trials"]] == [
+    assert [(t["iou"], t["kept"], t["values"]["ap@0.95"]) for t in outcome["trials"]] == [
         (None, 3, with_copy),
         (0.3, 1, pytest.approx(51 / 101)),
         (0.6, 2, pytest.approx(1)),

@@ -39,8 +39,8 @@ def test_luna16_worked_values():
     assert (result.value("sensitivity@0.25"), result.value("cpm")) == pytest.approx(
         (1 / 2, 17 / 28)
     )
-    assert result.table("curve")["fp_per_scan"].tolist() == [0, 0.5, 1]
-    sizes = result.table("sizes")
+    assert result.table("curves")["fp_per_scan"].tolist() == [0, 0.5, 1]
+    sizes = result.table("by_size")
     assert (sizes["lesions"].tolist(), sizes["found"].tolist()) == ([2, 0, 1], [1, 0, 1])
     result.save("out")
     assert repr(Result.load("out")) == repr(result)
@@ -58,12 +58,12 @@ def test_duplicates_the_rim_and_excluded_findings():
     excluded = {"scan": ["b"], "x": [90], "y": [5], "z": [0], "diameter": [-1]}
     result = score(LESIONS, marks, exclude=excluded)
     np.testing.assert_equal(result.table("lesions")["score"], [0.95, np.nan, 0.6])
-    assert result.table("scans")["false_positives"].tolist() == [2, 1]
+    assert result.table("scans")["fp"].tolist() == [2, 1]
 
 
 def test_luna16_keeps_what_scores_above_the_101st_mark():
     marks = plus(MARKS, *[("a", 99, 99, k, 0.7 if k < 90 else 0.65) for k in range(110)])
-    assert score(LESIONS, marks).table("scans")["false_positives"].tolist() == [90, 1]
+    assert score(LESIONS, marks).table("scans")["fp"].tolist() == [90, 1]
 
 
 def test_files_whose_names_lost_their_zeros():
@@ -110,7 +110,7 @@ def test_boxes_in_3d_count_a_duplicate_as_false():
     marks = plus(MARKS, ("a", 5, 5, 1, 0.8))
     spared = cubes({"scan": ["b"], "x": [25], "y": [5], "z": [0]})
     result = score(cubes(LESIONS), cubes(marks, scores=marks["score"]), exclude=spared, **options)
-    assert result.table("scans")["false_positives"].tolist() == [2, 0]
+    assert result.table("scans")["fp"].tolist() == [2, 0]
 
 
 @pytest.mark.parametrize("pyramid", [False, True])
@@ -131,7 +131,7 @@ def test_camelyon16(pyramid):
     saved("pred/normal_1.csv", "Confidence,X,Y\n0.95,5,5")
     result = score("ref", "pred")
     assert result.table("lesions")["fate"].tolist() == ["found", "missed", "ignored"]
-    assert result.table("scans")["false_positives"].tolist() == [1, 1]
+    assert result.table("scans")["fp"].tolist() == [1, 1]
     assert result.value("cpm") == pytest.approx(5 * 0.5 / 6)
     saved("pred/tumor_1.csv", "0.5,99999,3")
     with pytest.raises(InputError, match="outside its mask"):

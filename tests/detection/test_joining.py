@@ -81,7 +81,7 @@ def test_lists_without_ids_pair_only_with_lists():
         result_of(some)
     assert result_of(some[0], missing="skip", box_format="xywh").value("ar") == 1
     with pytest.raises(InputError, match="another order"):
-        DetectionAccumulator().update(some, [some[0] | {"image_id": 2}])
+        DetectionAccumulator().update(reference=some, prediction=[some[0] | {"image_id": 2}])
 
 
 def test_each_folder_has_its_own_list_of_classes():

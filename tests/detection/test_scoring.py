@@ -138,7 +138,7 @@ def test_each_kind_of_error_and_its_cost(one_of_each):
     rows = one_of_each.table("detections")
     assert rows["kind"].tolist() == ["hit", "duplicate", "class", "location", "both", "background"]
     np.testing.assert_allclose(rows["iou"], [1, 1, 1, 6 / 14, 6 / 14, 0])
-    np.testing.assert_equal(rows["reference_place"], [1, 1, 2, 3, 4, np.nan])
+    np.testing.assert_equal(rows["partner"], [1, 1, 2, 3, 4, np.nan])
     errors = {row["kind"]: (row["count"], row["ap_cost"]) for row in one_of_each.table("errors")}
     # Class 1 has precision 1/2 up to recall 1/5, on 21 of 101 points; class 2 has nothing.
     assert one_of_each.value("ap@0.5") == pytest.approx(21 / 101 / 2 / 2)
@@ -153,7 +153,7 @@ def test_counts_at_a_score(one_of_each):
         [1 / 4, 1 / 5, 2 / 9]
     )
     best = one_of_each.table("classes").where(label=1).rows()[0]
-    assert (best["best_score"], best["best_f1"]) == (0.9, pytest.approx(2 / 7))
+    assert (best["best_score_threshold"], best["best_f1"]) == (0.9, pytest.approx(2 / 7))
     images = one_of_each.table("images")
     assert [images[c].tolist() for c in ("tp", "fp", "fn")] == [[1, 0], [5, 0], [4, 1]]
     labels, matrix = one_of_each.confusion_matrix()
@@ -169,7 +169,7 @@ def test_tables_agree_with_the_summary_and_survive_saving():
     result = score(reference, {"a": results, "b": results[::2]}, shape="mask", errors=True)
     curve = result.table("curves").where(model="b", label=3)
     assert curve["precision"].mean() == pytest.approx(result.value("ap@0.5", 3, model="b"))
-    steps = result.table("thresholds").where(model="a", average="macro")
+    steps = result.table("by_iou").where(model="a", average="macro")
     assert steps["ap"].mean() == pytest.approx(result.value("ap", model="a"))
     copied = pickle.loads(pickle.dumps(result))
     result.save("one.npz")
@@ -236,8 +236,8 @@ def test_columns_dictionaries_and_batches_agree():
         for key in ("image_id", "category_id", "bbox", "score")
     }
     ranks = [DetectionAccumulator(box_format="xywh", quiet=True) for _ in range(2)]
-    ranks[0].update(truth[5:], found[5:], ids[5:])
-    ranks[1].update(truth[:6], found[:6], np.array(ids[:6]))  # One image comes twice.
+    ranks[0].update(reference=truth[5:], prediction=found[5:], ids=ids[5:])
+    ranks[1].update(reference=truth[:6], prediction=found[:6], ids=np.array(ids[:6]))  # 5 again
     merged = ranks[0].merge(pickle.loads(pickle.dumps(ranks[1]))).compute()
     for result in (score(truth, found, box_format="xywh"), score(reference, columns), merged):
         np.testing.assert_array_equal(result.summary.where(average="macro")["value"], expected)

@@ -203,3 +203,85 @@ def test_inspect(command, totalsegmentator):
     reference, results = coco_set(0)
     output = command(["inspect", saved("ref.json", reference), saved("pred.json", results)])[1]
     assert f"objects   {len(results)}, with boxes, keypoints, scores and masks" in output
+
+
+@pytest.mark.parametrize(
+    ("sides", "cases"),
+    [
+        (("ref/c1?.png", "pred"), ["10", "11"]),
+        (("ref/c*.png", "pred"), ["0", "1", "10", "11"]),
+        (("ref", "pred/c*.png"), ["c0", "c1", "c10", "c11"]),
+    ],
+)
+def test_a_pattern_meets_a_folder_of_the_same_names(sides, cases):
+    for k in (0, 1, 10, 11):
+        picture(f"ref/c{k}.png", np.roll(CELLS, k)), picture(f"pred/c{k}.png", np.roll(CELLS, k))
+    result = evaluate_semantic(*sides, quiet=True)
+    assert (cases_of(result), result.value("iou")) == (cases, 1)
+
+
+def test_a_probability_map_for_each_class():
+    for label, organ in ORGANS.items():
+        picture(f"ref/a/{organ}.png", label == CELLS)
+        Path("pred/a").mkdir(parents=True, exist_ok=True)
+        np.save(f"pred/a/{organ}.npy", 0.1 + 0.8 * (label == CELLS))
+    assert (
+        iou("ref", "pred", "kidney_left", layout="file-per-class", probability_threshold=0.5) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("numbers", "fault"), [((1, 2, 3), "Number them alike"), ((0, 1, 3), "not numbered evenly")]
+)
+def test_slices_never_pair_by_their_order(numbers, fault):
+    for ours, theirs in enumerate(numbers):
+        picture(f"ref/a/z{ours}_c1.png"), picture(f"pred/a/z{theirs}_c1.png")
+    with pytest.raises(InputError, match=fault):
+        iou("ref", "pred", layout="slices")
+
+
+def test_slices_in_colour_need_a_table_against_ids():
+    for k in range(2):
+        picture(f"ref/a/{k}.png", CELLS[..., None] * [100, 0, 0]), picture(f"pred/a/{k}.png")
+    with pytest.raises(InputError, match="--colours"):
+        iou("ref", "pred", layout="slices")
+
+
+def test_a_model_may_fail_on_every_case():
+    models = {"good": {"a": CELLS}, "bad": {"a": CELLS[1:]}}
+    result = evaluate_semantic({"a": CELLS}, models, keep_going=True, quiet=True)
+    assert result.value("iou", model="good") == 1
+    assert result.unmet() == ["bad has no score for a."]
+
+
+def test_a_manifest_may_have_a_column_for_the_rater():
+    picture("a.png"), picture("b.png", CELLS == 1)
+    Path("files.csv").write_text("truth,model,second\na.png,a.png,b.png\n")
+    result = evaluate_semantic(
+        "truth", "model", manifest="files.csv", rater="second", metrics="iou"
+    )
+    assert result.table("rater")["rater_value"].tolist() == [0.5]
+
+
+def test_the_chosen_array_is_in_the_signature():
+    np.savez("both.npz", a=CELLS, b=CELLS == 1)
+    assert "|array:a,b|" in evaluate_semantic("both.npz", "both.npz", array="a,b").signature
+
+
+@pytest.mark.parametrize(
+    "sides", [("set", "pred"), ("set/s1/segmentations", "pred/s1"), ("s1.nii.gz", "pred/s1")]
+)
+def test_totalsegmentators_folders_as_they_are(sides):
+    names, volume = {1: "liver", 2: "spleen", 3: "aorta"}, VOLUME + (VOLUME == 0) * np.uint8(3)
+    nifti("set/s1/ct.nii.gz", VOLUME * 7), nifti("s1.nii.gz", volume)
+    for label, organ in names.items():
+        nifti(f"set/s1/segmentations/{organ}.nii.gz", label == volume)
+        nifti(f"pred/s1/{organ}.nii.gz", label == volume)
+    result = evaluate_semantic(*sides, names=names, quiet=True)
+    assert (cases_of(result), result.value("dice", "spleen")) == (["s1"], 1)
+
+
+def test_the_background_of_a_colour_table_is_class_0_wherever_it_stands():
+    Path("labelmap.txt").write_text("apple:100,0,0::\nbackground:0,0,0::\npear:200,0,0::\n")
+    coloured = picture("a.png", CELLS[..., None] * [100, 0, 0])
+    assert iou(coloured, CELLS, "apple", colours="labelmap.txt") == 1

@@ -297,3 +297,33 @@ def test_metaimage_has_the_geometry_that_itk_gives_nifti(library, name, packed):
     ours, theirs = read_raster(Path(name)), read_raster(Path("a.nii"))
     np.testing.assert_array_equal(ours.values, theirs.values)
     np.testing.assert_allclose(ours.geometry.affine, theirs.geometry.affine, atol=1e-5)
+
+
+def test_cellposes_rois_run_through_the_border_pixels():
+    import roifile
+
+    ring = [(2, 1), (2, 2), (2, 3), (3, 3), (4, 3), (4, 2), (3, 1)]
+    mask = np.zeros((6, 7), np.uint8)
+    mask[1:4, 2:5], mask[1, 4] = 1, 0
+    roifile.roiwrite("a_rois.zip", [roifile.ImagejRoi.frompoints(ring)])
+    result = evaluate_instance(mask, "a_rois.zip", metrics="pq", quiet=True)
+    assert (result.value("pq"), result.settings["inferred"]) == (1, ["border-pixels"])
+
+
+def test_dicom_segments_with_swapped_numbers_get_a_map():
+    import pydicom
+
+    data = pydicom.dcmread(dicom_seg("a.dcm", {1: VOLUME == 1, 2: VOLUME == 2}))
+    for name, labels in (("a.dcm", ["liver", "spleen"]), ("b.dcm", ["Spleen", "liver"])):
+        for segment, label in zip(data.SegmentSequence, labels, strict=True):
+            segment.SegmentLabel = label
+        data.save_as(name)
+    warnings = evaluate_semantic("a.dcm", "b.dcm", quiet=True).warnings
+    assert any(text.endswith("--label-map 1=2,2=1") for text in warnings)
+
+
+def test_slicers_names_pair_in_any_spelling():
+    for file, name, value in (("a", "right lung", 1), ("b", "Right_Lung", 2)):
+        header = {"Segment0_Name": name, "Segment0_LabelValue": str(value)}
+        nrrd.write(f"{file}.seg.nrrd", np.uint8(value) * (VOLUME > 0), header)
+    assert evaluate_semantic("a.seg.nrrd", "b.seg.nrrd").value("iou") == 1

@@ -195,7 +195,7 @@ def test_spacing_reconciles_calibrated_and_plain_files():
 
 def test_nibabel_images_bring_their_geometry():
     images = [nibabel.Nifti1Image(side, AFFINE) for side in (REFERENCE, PREDICTION)]
-    assert scores(images[0], nibabel.as_closest_canonical(images[1].slicer[::-1])) == CLEAN
+    assert scores(images[0], images[1].as_reoriented([[1, -1], [0, 1], [2, 1]])) == CLEAN
 
 
 def test_a_spacing_that_only_the_prediction_has_is_not_dropped_in_silence(reference):

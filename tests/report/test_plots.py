@@ -84,7 +84,7 @@ def test_thresholds_that_were_not_scored_are_as_if_they_had_been(strictly_above)
 def test_no_threshold_is_guessed_where_objects_may_be_excused(ax):
     result = ioukit.evaluate_instance([[1, 1, 0]], [[1, 0, 2]], metrics="f1@0.5", sparse=True)
     with pytest.raises(ioukit.OptionError, match="several thresholds"):
-        plots.f1_by_threshold(result, ax)
+        plots.f1_by_iou(result, ax)
 
 
 def test_objects(results):
@@ -93,7 +93,7 @@ def test_objects(results):
     counts = plots.iou_histogram(result, axes[0]).patches[0].get_data().values
     assert counts.sum() == len(result.table("objects").where(model="threshold", side="reference"))
     assert plots.object_fates(result, axes[1]).containers[0].datavalues[1] == fates["merged"]
-    f1 = dict(line(plots.f1_by_threshold(result, axes[2]), "watershed").T)
+    f1 = dict(line(plots.f1_by_iou(result, axes[2]), "watershed").T)
     assert f1[0.9] == pytest.approx(result.value("f1@0.9", model="watershed"))
     within = result.table("damage_by_iou").where(model="watershed", feature="size")["within"]
     drawn = line(plots.feature_damage(result, axes[3], model="watershed"), "size")[1]

@@ -204,7 +204,8 @@ def test_the_threshold_that_protects_measurements():
     prediction = reference * (np.arange(20) < np.repeat([12, 19], 30)[:, None])
     result = evaluate_instance(reference, prediction, intensity=np.full((60, 20), 5))
     thresholds = {
-        r["feature"]: (r["threshold"], r["objects_kept"]) for r in result.table("thresholds")
+        r["feature"]: (r["threshold"], r["objects_kept"])
+        for r in result.table("feature_thresholds")
     }
     assert (thresholds["mean_intensity"], thresholds["all together"]) == ((0.05, 1), (0.65, 0.5))
     assert "IoU >= 0.65 keeps 95%" in result.findings[0]

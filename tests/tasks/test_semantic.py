@@ -213,3 +213,8 @@ def test_one_hot_batches_are_never_taken_for_volumes(axis):
         scores.update(reference=reference, prediction=prediction)
     scores.update(reference=reference, prediction=prediction, class_axis=axis)
     assert scores.compute().to_dict() == evaluate_semantic(*map(list, sides)).to_dict()
+
+
+def test_an_accumulator_cannot_drop_cases():
+    with pytest.raises(OptionError, match="keep_going"):
+        SemanticAccumulator(keep_going=True)

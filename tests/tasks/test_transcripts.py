@@ -41,7 +41,7 @@ def test_agrees_with_a_loop_over_the_molecules(monkeypatch, rng, budget):
         }
     )
     result = evaluate_transcripts(a, b, points=points, quiet=True)
-    partner = {row["cell"]: row["partner"] for row in result.table("cells")}
+    partner = {row["id"]: row["partner"] for row in result.table("cells")}
     by_gene, ours, theirs = Counter(), Counter(), Counter()
     for x, y, gene in points.query("0 <= x < 36 and 0 <= y < 30").itertuples(index=False):
         cell, given_to = a[int(y), int(x)], b[int(y), int(x)]
@@ -62,10 +62,10 @@ def test_agrees_with_a_loop_over_the_molecules(monkeypatch, rng, budget):
     for row in result.table("cells"):
         u, v = (
             np.array([c[key, str(g)] for g in range(60)])
-            for c, key in ((ours, row["cell"]), (theirs, row["partner"]))
+            for c, key in ((ours, row["id"]), (theirs, row["partner"]))
         )
         expected = u @ v / np.sqrt((u @ u) * (v @ v)) if u.any() and v.any() else None
-        assert (row["similarity"], row["in_partner"]) == pytest.approx((expected, v.sum()))
+        assert (row["profile_similarity"], row["in_partner"]) == pytest.approx((expected, v.sum()))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Is one model really better than another?"""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,10 +22,10 @@ from ioukit.results.lookup import only_model
 from ioukit.results.record import Record
 from ioukit.results.resampling import Bootstrap
 from ioukit.results.signature import signature
-from ioukit.results.storage import write_csv
+from ioukit.results.storage import FORMAT, write_csv
 from ioukit.results.table import Table
 from ioukit.types.errors import InputError, OptionError
-from ioukit.types.text import counted, suggestion
+from ioukit.types.text import counted, items, suggestion
 
 JUDGES = ("estimate", "interval")
 
@@ -71,7 +70,7 @@ class Comparison:
             raise OptionError(f"there is no table '{name}'. {suggestion(name, self.table_names)}")
         return table_of(self._study, name)
 
-    def failures(self, margin: float = 0, judge: str = "estimate") -> list[str]:
+    def regressions(self, margin: float = 0, judge: str = "estimate") -> list[str]:
         """A sentence for each model that is worse than the baseline by more than the margin.
 
         Judged by the `interval`, a model passes only if that rules out being so much worse.
@@ -80,24 +79,24 @@ class Comparison:
             raise OptionError(
                 "the margin is 0 or more, and what is judged the estimate or the interval."
             )
-        return list(_failures(self._study, margin, judge))
+        return list(_regressions(self._study, margin, judge))
 
     def methods(self) -> str:
         """A paragraph for a paper."""
         study = self._study
         settings = {**study.record.settings, "bootstrap": study.bootstrap.as_setting()}
-        first, last = paper.methods(
-            replace(study.record, metrics=study.metrics, settings=settings)
-        ).rsplit(" Signature:", 1)
         test = (
             "Student's t on the pooled difference and its bootstrap standard error"
             if study.measures[0].pooled
             else "a permutation test that flips the signs of the paired differences"
         )
-        return (
-            f"{first} Models were compared on {study.measures[0].title}, pair by pair on the cases "
+        compared = (
+            f"Models were compared on {study.measures[0].title}, pair by pair on the cases "
             f"that both had, by {test} (two-sided, at 0.05, with Holm's correction). A model that "
-            f"was correctly empty where another was not got the best value. Signature:{last}"
+            f"was correctly empty where another was not got the best value."
+        )
+        return paper.methods(
+            replace(study.record, metrics=study.metrics, settings=settings), compared
         )
 
     def export(self, format: str = "markdown") -> str:
@@ -109,6 +108,7 @@ class Comparison:
         record = self._study.record
         settings = {**record.settings, "bootstrap": self._study.bootstrap.as_setting()}
         return {
+            "format": FORMAT,
             "task": record.task,
             "signature": signature(record.task, settings, record.version),
             "winner": self.winner,
@@ -116,17 +116,16 @@ class Comparison:
             **{name: self.table(name).rows() for name in self.table_names},
         }
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write each table as `comparison_NAME.csv`."""
-        paths = {name: Path(folder) / f"comparison_{name}.csv" for name in MAKERS}
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write each table into a folder, as `comparison_NAME.csv`."""
+        paths = {name: Path(path) / f"comparison_{name}.csv" for name in MAKERS}
         writers: dict[Path, Writer] = {
             paths.pop(n): partial(write_csv, self.table(n)) for n in self.table_names
         }
         write_together(writers, self._study.record.input_files(), list(paths.values()))
 
     def __repr__(self) -> str:
-        width = min(max(shutil.get_terminal_size((80, 24)).columns, 40), 160)
-        return as_text(display.blocks(self._study), width)
+        return as_text(display.blocks(self._study))
 
     def _repr_html_(self) -> str:
         return as_html(display.blocks(self._study))
@@ -172,24 +171,19 @@ def compare(
     bootstrap = Bootstrap(
         resamples or own.resamples, own.seed if seed is None else seed, next(iter(unit), None)
     )
-    record = replace(record, by=_columns(record, record.by if by is None else _words(by)))
+    record = replace(record, by=_columns(record, record.by if by is None else items(by)))
     first = None if baseline is None else record.evidence.models.index(only_model(record, baseline))
     study = Study(
         record,
         _metrics(record, metrics),
         bootstrap,
         first,
-        tuple(map(Score.parse, _words(rank_by))),
+        tuple(map(Score.parse, items(rank_by))),
     )
     if not study.measures:
         raise InputError("no case has any class, so there is nothing to compare.")
     _ = study.leaderboard  # Refuse a wrong criterion here, not when it is printed.
     return Comparison(study)
-
-
-def _words(given: str | Sequence[str]) -> list[str]:
-    parts = given.split(",") if isinstance(given, str) else given
-    return [part.strip() for part in parts if part.strip()]
 
 
 def _columns(record: Record, names: Sequence[str | None]) -> tuple[str, ...]:
@@ -204,13 +198,13 @@ def _metrics(record: Record, given: str | Sequence[str] | None) -> tuple[str, ..
         record.leading.text,
         *(m for m in record.headline.per_class or record.metrics if m in record.metrics),
     ]
-    chosen = tuple(dict.fromkeys(_words(given or usual)))
+    chosen = tuple(dict.fromkeys(items(given or usual)))
     for metric in chosen:
         Score(metric, None, None, "value").require_among(record.metrics)
     return chosen
 
 
-def _failures(study: Study, margin: float, judge: str) -> Iterator[str]:
+def _regressions(study: Study, margin: float, judge: str) -> Iterator[str]:
     baseline, scored = study.baseline or 0, study.record.evidence.scored
     for own in (own for own in study.differences[0] if own.pair[0] == baseline):
         model, sign = study.models[own.pair[1]], own.measure.sign

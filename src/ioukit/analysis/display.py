@@ -89,9 +89,8 @@ def _classes(study: Study) -> Iterator[Block]:
     note = "p is corrected over all classes and pairs (Holm)."
     if len(kept) > _MOST_CLASSES:
         note = f"The {_MOST_CLASSES} clearest of {len(kept):,} classes. {note}"
-        kept = sorted(kept, key=lambda k: (np.nan_to_num(own.p[k], nan=2), -abs(own.change[k])))[
-            :_MOST_CLASSES
-        ]
+        clearest = sorted(kept, key=lambda k: (np.nan_to_num(own.p[k], nan=2), -abs(own.change[k])))
+        kept = clearest[:_MOST_CLASSES]
     rows = [
         [ClassInfo(columns[k]["label"], columns[k]["name"]).title, *difference_cells(own, k)]
         for k in kept
@@ -162,7 +161,10 @@ def _groups(study: Study) -> Iterator[Block]:
         for row in table_of(study, "groups")
     ]
     if rows:
-        note = "The lead is over the runner-up. p is corrected over all groups and pairs (Holm)."
+        note = (
+            "The lead is over the runner-up, on the cases that both have. p is corrected over all "
+            "groups and pairs (Holm)."
+        )
         header = ["", "cases", "leader", "lead", "p", "verdict"]
         yield Block(
             f"{study.measures[0].title} in each group", header, rows[:_MOST_GROUPS], note=note

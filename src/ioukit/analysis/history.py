@@ -1,7 +1,6 @@
 """The course of a folder of saved results."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -21,10 +20,10 @@ from ioukit.results.blocks import Block, as_html, as_text
 from ioukit.results.gates import Score
 from ioukit.results.headline import with_interval
 from ioukit.results.record import Record
-from ioukit.results.storage import is_saved_result, read_record
+from ioukit.results.storage import FILE_NAME, FORMAT, is_saved_result, read_record
 from ioukit.results.table import Table, stack
 from ioukit.types.errors import InputError
-from ioukit.types.text import counted, listed, natural_order, number
+from ioukit.types.text import counted, items, listed, natural_order, number
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _SHOWN_METRICS = 3
@@ -43,12 +42,12 @@ class _Point:
 class History:
     """Each metric's course over saved results. `print(history)` shows what the command does."""
 
-    def __init__(self, table: Table, findings: Sequence[str], ordered_by: str) -> None:
+    def __init__(self, table: Table, findings: Sequence[str], ordered_by: str, last: Path) -> None:
         self._table, self._findings, self._ordered_by = table, tuple(findings), ordered_by
+        self._last = last  # the file of the last run
 
-    @property
     def table(self) -> Table:
-        """A row for each metric, model and run, with its change from the run before."""
+        """A row for each metric, model and run, with its difference from the run before."""
         return self._table
 
     @property
@@ -60,8 +59,12 @@ class History:
         """All that is printed as `markdown` or `latex`, or the table as `csv`."""
         return paper.exported(format, self._blocks(), self._table)
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"format": FORMAT, "findings": list(self._findings), "history": self._table.rows()}
+
     def __repr__(self) -> str:
-        return as_text(self._blocks(), min(max(shutil.get_terminal_size().columns, 40), 160))
+        return as_text(self._blocks())
 
     def _repr_html_(self) -> str:
         return as_html(self._blocks())
@@ -98,21 +101,18 @@ def history(
 
     With `tags`, only the runs that have all of them. Each run is tested against the one before.
     """
-    records = _saved(existing(folder), {tags} if isinstance(tags, str) else set(tags))
-    stepped = all(record.run.get("step") is not None for record in records.values())
+    saved = _saved(existing(folder), set(items(tags)))
+    runs = {name: record.run for name, (_, record) in saved.items()}
+    stepped = all(run.get("step") is not None for run in runs.values())
     order = sorted(
-        records,
-        key=lambda name: (
-            records[name].run.get("step") if stepped else 0,
-            records[name].run.get("time", 0),
-        ),
+        runs, key=lambda name: (runs[name]["step"] if stepped else 0, runs[name]["time"])
     )
-    records = {name: records[name] for name in order}
+    records = {name: saved[name][1] for name in order}
     require_comparable(records)
     first = records[order[0]]
     usual = [first.leading.text, *(first.headline.per_class or first.metrics)]
     usual = [m for m in dict.fromkeys(usual) if all(m in r.metrics for r in records.values())]
-    chosen = metrics.split(",") if isinstance(metrics, str) else list(metrics or usual)
+    chosen = items(metrics or usual)
     if not chosen:
         raise InputError(f"the results in {folder} share no metric.")
     series: dict[str, list[_Point]] = {}
@@ -125,10 +125,10 @@ def history(
             rows = _rows(points, metric, steps)
             parts += rows
             findings += _findings(rows, steps, leading=index == 0, named=len(series) > 1)
-    return History(stack(parts), findings, "step" if stepped else "time")
+    return History(stack(parts), findings, "step" if stepped else "time", saved[order[-1]][0])
 
 
-def _saved(folder: Path, tags: set[str]) -> dict[str, Record]:
+def _saved(folder: Path, tags: set[str]) -> dict[str, tuple[Path, Record]]:
     paths = sorted(
         filter(is_saved_result, folder.rglob("*.npz")), key=lambda p: natural_order(str(p))
     )
@@ -136,11 +136,11 @@ def _saved(folder: Path, tags: set[str]) -> dict[str, Record]:
     for path in paths:
         record = read_record(path)
         place = path.relative_to(folder)
-        title = str(place.parent if path.name == "result.npz" else place.with_suffix(""))
+        title = str(place.parent if path.name == FILE_NAME else place.with_suffix(""))
         name = record.run.get("name") or title
         if tags <= set(record.run.get("tags", ())):
             kept = replace(record, tables={"summary": record.tables["summary"]})
-            records[name if name not in records else f"{name} ({title})"] = kept
+            records[name if name not in records else f"{name} ({title})"] = path, kept
     if not records:
         tagged = f" with the tags {listed(sorted(tags))}" if tags else ""
         raise InputError(
@@ -169,9 +169,9 @@ def _points(records: dict[str, Record], metrics: Sequence[str]) -> Iterator[_Poi
                 rankings=evidence.rankings[k : k + 1],
             )
             series = "model" if single and len(names) > 1 else model
-            yield _Point(
-                run, series, replace(record, evidence=alone), {m: own[k] for m, own in rows.items()}
-            )
+            # Curves on different scales have no mean; then the first leads, as in a comparison.
+            first = {m: next(r for r in found if r["model"] == model) for m, found in rows.items()}
+            yield _Point(run, series, replace(record, evidence=alone), first)
 
 
 def _steps(points: Sequence[_Point], metrics: Sequence[str]) -> list[list[Difference]]:
@@ -209,7 +209,7 @@ def _rows(
             ),
             "tags": ",".join(point.record.run.get("tags", ())),
             **{key: figure(point.rows[metric][key]) for key in ("value", "ci_low", "ci_high")},
-            "change": figure(step.change[-1] if step else None),
+            "difference": figure(step.change[-1] if step else None),
             "p_adjusted": figure(step.adjusted[-1] if step else None),
             "drop": bool(step and step.verdicts[-1] == "worse"),
             "best": index == best,
@@ -231,7 +231,7 @@ def _findings(
         if row["drop"]:
             yield (
                 f"{whose}{step.measure.title} got worse from {before['run']} to {row['run']}: "
-                f"{amount(row['change'], True)} ({doubt(step)})."
+                f"{amount(row['difference'], True)} ({doubt(step)})."
             )
         if leading and step.cases < max(len(step.measure.by_case[0]), 1):
             yield (

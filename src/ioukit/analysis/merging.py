@@ -11,14 +11,15 @@ import numpy as np
 
 from ioukit.measure.ranking import Ranking
 from ioukit.results.evidence import ClassInfo, Evidence
-from ioukit.results.record import Record
+from ioukit.results.record import OF_READING, Record
 from ioukit.results.result import Result
+from ioukit.results.storage import FILE_NAME
 from ioukit.types.arrays import Array
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import counted, flag, listed
 
 # These change no model's evidence, or belong to one model.
-_FREE_TO_DIFFER = ("bootstrap", "missing", "ids", "inferred", "failed", "label_map")
+_FREE_TO_DIFFER = ("bootstrap", "missing", "ids", "inferred", "failed", "label_map", *OF_READING)
 _CASE_TERMS = ("pixels", "diagonal")  # They hold for every class, even one that only another has.
 # These are recorded only where a metric needs them.
 _OF_SOME_METRICS = (
@@ -56,7 +57,7 @@ def named_records(given: Sequence[Any]) -> dict[str, Record]:
 
 
 def _title(path: Path) -> str:
-    return str(path.parent if path.name == "result.npz" else path).removesuffix(".npz")
+    return str(path.parent if path.name == FILE_NAME else path).removesuffix(".npz")
 
 
 def require_comparable(records: Mapping[str, Record]) -> None:
@@ -126,7 +127,7 @@ def combined(records: Sequence[Record]) -> Record:
         first,
         metrics=metrics,
         evidence=evidence,
-        meta=_meta(records, evidence.cases, first.by),
+        meta=_meta(records, evidence.cases),
         tables={},
         deferred={},
         captions={},
@@ -137,9 +138,7 @@ def combined(records: Sequence[Record]) -> Record:
     )
 
 
-def _meta(
-    records: Sequence[Record], cases: Sequence[str], by: Sequence[str]
-) -> dict[str, list[str]]:
+def _meta(records: Sequence[Record], cases: Sequence[str]) -> dict[str, list[str]]:
     """The columns that have a value for every case."""
     known: dict[str, dict[str, str]] = {}
     for record in reversed(records):
@@ -161,13 +160,18 @@ def _evidence(parts: Sequence[Evidence]) -> Evidence:
     terms: dict[str, Array] = {}
     averages: dict[str, set[int]] = {}
     rankings: list[Ranking] = []
+    of_whole_cases = [
+        name
+        for name in _CASE_TERMS
+        if all(part.terms[name].shape[-1] == 1 for part in parts if name in part.terms)
+    ]
     for part in parts:
         models = np.arange(start, start := start + len(part.models))
         rows = np.array([cases[case] for case in part.cases], np.int32)
         columns = np.array([position[info.key] for info in part.classes], np.int32)
         scored[np.ix_(models, rows)] = part.scored
         for name, values in part.terms.items():
-            whole_case = name in _CASE_TERMS
+            whole_case = name in of_whole_cases
             spread = terms.setdefault(name, np.zeros((*shape[:2], 1) if whole_case else shape))
             spread[np.ix_(models, rows, np.zeros(1, np.int32) if whole_case else columns)] = values
         for name, members in part.averages.items():

@@ -189,10 +189,10 @@ class Sample:
                 units,
                 counts,
                 outcomes,
-                p,
-                p,
-                p,
-                shares,
+                p=p,
+                adjusted=p,  # These two are set once the whole family of tests is known.
+                detectable=p,
+                coverage=shares,
             )
 
     def _of_cases(
@@ -200,10 +200,8 @@ class Sample:
     ) -> tuple[Floats, Floats, Floats]:
         """A mean over cases is a sum of what each contributes, so their signs can be flipped."""
         both = np.where(np.isnan(both).any(axis=0), np.nan, both)
-        values, changes = (
-            measure.completed(case_means(both, self.whole.weights))[:, 0],
-            both[1] - both[0],
-        )
+        values = measure.completed(case_means(both, self.whole.weights))[:, 0]
+        changes = both[1] - both[0]
         if not self.enough:
             return values, values[:1], values[0]
         drawn = [

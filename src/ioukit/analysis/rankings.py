@@ -40,11 +40,8 @@ def standings(
     """By method. Means take the cases that all models have; ranks put a missing case last."""
     by_case, sign = measure.by_case[..., -1], measure.sign
     over_cases = spread(measure.by_case[:, common.cases], 1)
-    found = {
-        measure.aggregation: measure.credited(measure.estimates(Batch(record, common.cases)))[
-            :, 0, -1
-        ]
-    }
+    estimates = measure.credited(measure.estimates(Batch(record, common.cases)))
+    found = {measure.aggregation: estimates[:, 0, -1]}
     found |= {
         name: measure.completed(values)[:, -1]
         for name, values in (("case_mean", over_cases.mean), ("case_median", over_cases.median))

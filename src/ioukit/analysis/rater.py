@@ -43,7 +43,7 @@ def beside_rater(record: Record, rater: Record) -> Record:
             "metric": own.measure.title,
             "cases": np.int64(own.cases),
             "value": own.values[1, -1],
-            "rater": own.values[0, -1],
+            "rater_value": own.values[0, -1],
             "verdict": own.verdicts[-1],
         }
         for family in families

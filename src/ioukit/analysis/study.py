@@ -131,7 +131,7 @@ class Study:
                 evidence.terms[name][..., shown] for name in ("reference_size", "predicted_size")
             )
             return next(sizes) == 0, next(sizes) > 0
-        count, least = len(evidence.cases), self.record.settings.get("score", -np.inf)
+        count, least = len(evidence.cases), self.record.settings.get("score_threshold", -np.inf)
         marks = [
             np.bincount(r.cases[r.scores >= least], minlength=count) for r in evidence.rankings
         ]

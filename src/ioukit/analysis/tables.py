@@ -1,15 +1,12 @@
 """A comparison's tables."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from ioukit.analysis.pairs import Difference
 from ioukit.analysis.study import Study
-from ioukit.results.table import Coded, Table, stack
-
-Part = dict[str, Any]
+from ioukit.results.table import Coded, Part, Table, stack
 
 
 def difference_part(models: tuple[str, ...], own: Difference) -> Part:
@@ -85,18 +82,17 @@ def _groups(study: Study) -> Iterator[Part]:
             group.differences, key=lambda own: np.nan_to_num(own.measure.sign * own.change[-1])
         )
         verdicts = {own.verdicts[-1] for own in group.differences}
+        doubt = max(verdicts - {"better", "worse"}, default="cannot tell")
         yield {
             "group": group.name,
-            "cases": np.int64(group.cases),
+            "cases": np.int64(closest.cases),
             "leader": study.models[group.leader],
             "runner_up": study.models[closest.pair[0]],
             "difference": closest.change[-1],
             "ci_low": closest.low[-1],
             "ci_high": closest.high[-1],
             "p_adjusted": np.max([own.adjusted[-1] for own in group.differences]),
-            "verdict": "wins"
-            if verdicts == {"better"}
-            else max(verdicts - {"better", "worse"}, default="cannot tell"),
+            "verdict": "better" if verdicts == {"better"} else doubt,
         }
 
 

@@ -115,7 +115,8 @@ def _too_few(study: Study, own: Difference) -> str:
             f"Too few to tell: with {found}, no p stays under 0.05 when corrected for "
             f"{len(study.pairs)} pairs."
         )
-    return f"Too few to tell: with {found} no test can reach p = 0.05, which takes {LEAST_UNITS}."
+    least = f"{LEAST_UNITS}" + " for a single pair" * (len(study.pairs) > 1)
+    return f"Too few to tell: with {found} no test can reach p = 0.05, which takes {least}."
 
 
 def _could_have(own: Difference) -> str:
@@ -133,7 +134,12 @@ def _on_the_leader(study: Study) -> str:
         v: listed([study.models[own.pair[0]] for own in found], 6)
         for v, found in by_verdict.items()
     }
-    best = f"{leader} has the best {metric} ({amount(study.standing.values[study.leader])})"
+    value = amount(study.standing.values[study.leader])
+    if not study.record.evidence.scored.all():
+        value += f" on the {counted(len(study.common.cases), 'case')} that all have"
+    elif study.false_alarms[0].any():
+        value += ", with credit where it is rightly empty"
+    best = f"{leader} has the best {metric} ({value})"
     if list(by_verdict) == ["too few to tell"]:
         return f"{_too_few(study, study.focus[0])} {best}, which may be chance."
     parts = [f"{best}, and beats {names['better']}." if "better" in names else f"{best}."]

@@ -1,7 +1,6 @@
 """`ioukit advise`."""
 
 import shlex
-import shutil
 import textwrap
 from typing import Any
 
@@ -11,6 +10,7 @@ from ioukit.advice.rules import Priorities, observations, recommend
 from ioukit.advice.survey import survey
 from ioukit.cli.streams import emit
 from ioukit.io.sources import existing
+from ioukit.results.blocks import terminal_width
 from ioukit.types.text import printable
 
 
@@ -34,7 +34,7 @@ def command(reference: str, **priorities: Any) -> None:
     """Look at reference data, and suggest metrics for it. The flags say what matters to you."""
     found = survey(existing(reference))
     task, advice = recommend(found, Priorities(**priorities))
-    width = min(max(shutil.get_terminal_size().columns, 40), 100)
+    width = terminal_width(100)
     emit("The reference")
     for text in observations(found):
         emit(textwrap.fill(text, width, initial_indent="  ", subsequent_indent="  "))

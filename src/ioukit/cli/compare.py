@@ -66,7 +66,7 @@ def command(
     if out:
         comparison.save(out)
     output.show(comparison, as_json, format, methods)
-    failures = [] if margin is None else comparison.failures(margin, judge)
+    failures = [] if margin is None else comparison.regressions(margin, judge)
     if margin is not None and not failures:
         say("passed", f"no model is worse by more than {margin:g} (judged by the {judge}).")
     return output.status_of(failures)

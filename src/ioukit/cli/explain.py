@@ -1,6 +1,6 @@
 """`ioukit explain`."""
 
-import shutil
+import re
 import textwrap
 from contextlib import suppress
 
@@ -9,6 +9,7 @@ import click
 from ioukit.cli import TASKS
 from ioukit.cli.streams import emit
 from ioukit.metrics.registry import Metric, registry_of
+from ioukit.results.blocks import terminal_width
 from ioukit.types.errors import OptionError
 from ioukit.types.text import suggestion
 
@@ -27,7 +28,7 @@ def command(metric: str | None, task: str | None) -> None:
             "\n".join(_field(name, ", ".join(m.usage for m in registry_of(name))) for name in tasks)
         )
         return
-    name = metric.partition("@")[0].strip().lower()
+    name = re.sub(r"^(m?ap|ar)[0-9.:-]+$", r"\1", metric.partition("@")[0].strip().lower())
     entries = {own: entry for own in tasks if (entry := _entry(own, _SAME_AS.get(name, name)))}
     if not entries:
         known = dict.fromkeys(entry.id for own in tasks for entry in registry_of(own))
@@ -57,7 +58,7 @@ def _described(task: str, metric: Metric) -> str:
 
 
 def _field(name: str, text: str) -> str:
-    width = min(max(shutil.get_terminal_size().columns, 40), 100)
+    width = terminal_width(100)
     return textwrap.fill(
         text.replace("`", ""), width, initial_indent=f"{name:<13}", subsequent_indent=" " * 13
     )

@@ -1,14 +1,12 @@
 """`ioukit history`."""
 
-import json
 from pathlib import Path
 
 import click
 
 from ioukit.analysis.history import history
-from ioukit.cli.streams import emit
+from ioukit.cli import output
 from ioukit.results.paper import FORMATS
-from ioukit.tasks import parsers
 
 
 @click.command("history")
@@ -22,13 +20,11 @@ def command(
     folder: str, metrics: str | None, tags: str, as_json: bool, format: str | None, plot: str | None
 ) -> None:
     """Show the course of the results that are saved in DIR, by their --step or else by time."""
-    found = history(folder, metrics=metrics, tags=parsers.items(tags))
+    output.require_one_form(as_json, format, methods=False)
+    found = history(folder, metrics=metrics, tags=tags)
     if plot:
         from ioukit.report.plots import models
         from ioukit.report.svg import save_plot
 
         save_plot(Path(plot), models.history, found)
-    if as_json:
-        emit(json.dumps({"findings": list(found.findings), "history": found.table.rows()}))
-    else:
-        emit(found.export(format).rstrip("\n") if format else repr(found))
+    output.show(found, as_json, format, methods=False)

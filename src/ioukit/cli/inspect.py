@@ -1,7 +1,5 @@
 """`ioukit inspect`."""
 
-import shutil
-
 import click
 
 from ioukit.advice.inspection import inspect
@@ -27,4 +25,4 @@ def command(paths: tuple[str, ...], limit: int, **typed: tuple[str, ...]) -> Non
     )
     reference, *predictions = map(existing, paths)
     blocks = inspect(reference, predictions, options.layout, Reading(arrays=options.array), limit)
-    emit(as_text(blocks, min(max(shutil.get_terminal_size().columns, 40), 160)))
+    emit(as_text(blocks))

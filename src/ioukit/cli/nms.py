@@ -1,7 +1,6 @@
 """`ioukit nms`."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ def _run(paths: tuple[str, ...], out: str | None, as_json: bool, **typed: Any) -
     if as_json:
         emit(json.dumps(outcome.to_dict()))
     else:
-        emit(as_text(outcome.blocks(), shutil.get_terminal_size().columns))
+        emit(as_text(outcome.blocks()))
     for warning in () if options.quiet else outcome.best.warnings:
         say("warning", warning)
 

@@ -34,18 +34,14 @@ def require_one_form(as_json: bool, format: str | None, methods: bool) -> None:
 
 
 def show(subject: Any, as_json: bool, format: str | None, methods: bool) -> None:
-    """A result or a comparison."""
+    """A result, a comparison or a history."""
     require_one_form(as_json, format, methods)
     if as_json:
         emit(json.dumps(subject.to_dict()))
+    elif format:
+        emit(subject.export(format).rstrip("\n"))
     else:
-        emit(
-            subject.export(format).rstrip("\n")
-            if format
-            else subject.methods()
-            if methods
-            else repr(subject)
-        )
+        emit(subject.methods() if methods else repr(subject))
 
 
 def status_of(failures: Sequence[str]) -> int:

@@ -9,7 +9,7 @@ from ioukit.cli.output import split_names
 from ioukit.cli.streams import emit, say
 from ioukit.io.sources import existing
 from ioukit.results.result import Result
-from ioukit.results.storage import FILE_NAME, is_saved_result
+from ioukit.results.storage import FILE_NAME
 from ioukit.types.errors import OptionError
 from ioukit.types.text import flag, printable
 
@@ -78,7 +78,8 @@ def command(results: tuple[str, ...], out: str | None, **typed: Any) -> None:
 
     course = None
     if len(paths) == 1 and paths[0].is_dir() and not (paths[0] / FILE_NAME).exists():
-        course, result = history(paths[0]), _last_run(paths[0])
+        course = history(paths[0])
+        result = Result.load(course._last)
     elif len(paths) == 1 and not names[0]:
         result = Result.load(paths[0])
     else:
@@ -89,14 +90,6 @@ def command(results: tuple[str, ...], out: str | None, **typed: Any) -> None:
     for absence in absences:
         say("warning", absence)
     emit(printable(str(written)))
-
-
-def _last_run(folder: Path) -> Result:
-    """In the history's own order."""
-    runs = {p: Result.load(p)._record.run for p in folder.rglob("*.npz") if is_saved_result(p)}
-    stepped = all(run.get("step") is not None for run in runs.values())
-    order = {p: (run["step"] if stepped else 0, run.get("time", 0)) for p, run in runs.items()}
-    return Result.load(max(order, key=order.__getitem__))
 
 
 def _usual_place(paths: list[Path]) -> Path:

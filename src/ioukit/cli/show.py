@@ -13,6 +13,6 @@ from ioukit.results.result import Result
 def command(result: str, require: tuple[str, ...], **form: Any) -> int:
     """Print a saved RESULT again, or test conditions on it."""
     saved = Result.load(result)
-    failures = saved.failures(*require)
+    failures = saved.unmet(*require)
     output.show(saved, **form)
     return output.status_of(failures)

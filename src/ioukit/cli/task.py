@@ -121,7 +121,7 @@ def _run(
         say("warning", warning)
     if out and has_page:
         report.write_beside(result, comparison, Path(out), **wished)
-    return output.status_of(result.failures(*require))
+    return output.status_of(result.unmet(*require))
 
 
 def _require_known(
@@ -158,15 +158,14 @@ def _print(
 
 def _models(arguments: tuple[str, ...], columns: bool) -> dict[str, Path]:
     split = output.split_names(arguments)
-    if columns:
-        return {name or column: Path(column) for name, column in split}
-    unnamed = iter(name_paths([Path(path) for name, path in split if not name], _EXTENSIONS))
+    paths = [Path(path) for name, path in split if not name]
+    unnamed = iter(map(str, paths) if columns else name_paths(paths, _EXTENSIONS))
     models: dict[str, Path] = {}
     for given, path in split:
         name = given or next(unnamed)
         if name in models:
             raise OptionError(f"two models are named '{name}'. Name them apart, as NAME=PATH.")
-        models[name] = existing(path)
+        models[name] = Path(path) if columns else existing(path)
     return models
 
 

@@ -28,10 +28,8 @@ def record_of(
     steps, columns = np.nonzero(taken >= 0)
     if len(steps):
         objects = taken[steps, columns]
-        matches[steps, columns], ignored[steps, columns] = (
-            cell.object_ids[objects],
-            cell.ignored[objects],
-        )
+        matches[steps, columns] = cell.object_ids[objects]
+        ignored[steps, columns] = cell.ignored[objects]
         matched_by[steps, objects] = cell.ids[columns]
     order = cell.ignored.argsort(kind="stable")
     return {

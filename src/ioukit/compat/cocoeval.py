@@ -188,9 +188,8 @@ class COCOeval(Stepwise):
         params, values = self.params, self.eval[line.kind]
         if line.size not in params.areaRngLbl or line.cap not in params.maxDets:
             return -1.0
-        values = values[
-            ..., params.areaRngLbl.index(line.size), list(params.maxDets).index(line.cap)
-        ]
+        size, cap = params.areaRngLbl.index(line.size), list(params.maxDets).index(line.cap)
+        values = values[..., size, cap]
         if line.threshold is not None:
             values = values[np.equal(params.iouThrs, line.threshold)]
         values = values[..., classes]

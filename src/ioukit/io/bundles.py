@@ -4,23 +4,43 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from ioukit.io.geometry import align
-from ioukit.io.labels import Reading, decode, fetch
+from ioukit.io.labels import Decoded, Reading, decode, fetch
 from ioukit.io.layers import packed
 from ioukit.io.pairing import Entry, name_forms
 from ioukit.io.raster import Raster
 from ioukit.types.arrays import Bools
-from ioukit.types.case import InMemory
+from ioukit.types.case import InMemory, Source
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap
 from ioukit.types.notes import inferred
 from ioukit.types.text import dimensions, listed
 
 LAYOUTS = ("files", "file-per-class", "folder-per-class", "slices")
+# Files with several of these names are the classes of a scan, and no cases.
+_ORGANS = frozenset(
+    {
+        "aorta",
+        "brain",
+        "colon",
+        "duodenum",
+        "esophagus",
+        "gallbladder",
+        "kidney_left",
+        "kidney_right",
+        "liver",
+        "pancreas",
+        "spleen",
+        "stomach",
+        "trachea",
+        "urinary_bladder",
+    }
+)
 _WRAPPERS = ("segmentations", "segmentation", "predictions", "labels", "masks")
 
 
@@ -29,33 +49,36 @@ class Bundle:
     layout: str
     parts: tuple[Entry, ...]  # named by class or slice, in natural order
 
-    def read(self, reading: Reading) -> Raster:
+    @property
+    def numbers(self) -> list[int]:
+        """Of its slices: the last number in their names that varies."""
+        found = [re.findall(r"[0-9]{1,18}", part.name) for part in self.parts]
+        columns = [list(map(int, column)) for column in zip(*map(reversed, found), strict=False)]
+        return next((own for own in columns if len(set(own)) > 1 or len(own) == 1), [])
+
+    def read(self, reading: Reading, predicted: bool = False) -> Raster:
         notes: list[str] = []
-        maps = self._maps(reading, notes)
-        first = next(maps)
+        parts = self._decoded(reading, predicted, notes)
         if self.layout == "slices":
-            return _stacked([first, *maps], notes)
-        masks = enumerate((_as_mask(labels) for own in ([first], maps) for labels in own), start=1)
+            return _stacked(list(parts), notes)
+        first = next(parts)
+        masks = enumerate((_as_mask(part.labels) for part in chain([first], parts)), start=1)
         values = packed(masks, len(self.parts))
         names = tuple(enumerate((part.name for part in self.parts), start=1))
-        return Raster(
-            values,
-            first.geometry,
-            -1,
-            layered=True,
-            names=names,
-            named_only=True,
-            notes=tuple(notes),
-        )
+        layers = Raster(values, first.labels.geometry, -1, names=names, notes=tuple(notes))
+        return replace(layers, layered=True, named_only=True)
 
-    def _maps(self, reading: Reading, notes: list[str]) -> Iterator[LabelMap]:
-        first = None
+    def _decoded(self, reading: Reading, predicted: bool, notes: list[str]) -> Iterator[Decoded]:
+        first, reading = None, replace(reading, by_class=False)
+        # Slices are cut together, once they are stacked.
+        cut = predicted and self.layout != "slices" and reading.probability_threshold is not None
         for part in self.parts:
-            decoded = decode(part.path, fetch(part.path, reading), replace(reading, by_class=False))
+            raster = fetch(part.path, reading)
+            decoded = decode(part.path, raster, reading, raster.values.shape if cut else None)
             first = first or decoded.labels
             labels, turned = align(first, decoded.labels)
             notes += [note.text for note in (*decoded.notes, *turned) if note.text not in notes]
-            yield labels
+            yield decoded._replace(labels=labels)
 
 
 def _as_mask(labels: LabelMap) -> Bools:
@@ -69,20 +92,34 @@ def _as_mask(labels: LabelMap) -> Bools:
     return mask
 
 
-def _stacked(maps: Sequence[LabelMap], notes: list[str]) -> Raster:
-    planes = [labels.layers[0].pixels.squeeze() for labels in maps]
+def _stacked(parts: Sequence[Decoded], notes: list[str]) -> Raster:
+    first, planes = parts[0].labels, [part.labels.layers[0].pixels.squeeze() for part in parts]
     if planes[0].ndim != 2:
-        raise InputError(
-            f"{maps[0].source} has shape {dimensions(planes[0].shape)}, and is no slice."
-        )
+        raise InputError(f"{first.source} has shape {dimensions(first.shape)}, and is no slice.")
     text = "the files were stacked as slices, in the order of the numbers in their names."
-    return Raster(np.stack(planes), notes=(*notes, inferred("slices", text)))
+    if first.geometry.spacing:
+        text += " Their spacing lacks the distance between them, so only --spacing gives one."
+    coloured = any(part.coloured for part in parts)
+    return Raster(np.stack(planes), coloured=coloured, notes=(*notes, inferred("slices", text)))
+
+
+def require_same_slices(reference: Source, prediction: Source) -> None:
+    """Else they would pair by their order."""
+    values = [side.value for side in (reference, prediction) if isinstance(side, InMemory)]
+    numbers = [own.numbers for own in values if isinstance(own, Bundle) and own.layout == "slices"]
+    if len(numbers) == 2 and numbers[0] != numbers[1]:
+        ours, theirs = (listed(own, 3) for own in numbers)
+        raise InputError(
+            f"{prediction} has the slices {theirs}, and its reference {ours}. Number them alike."
+        )
 
 
 def bundled(folder: Path, entries: Sequence[Entry], layout: str) -> dict[str, InMemory]:
     """By case. Files that lie in the folder itself are the classes or slices of one case."""
     cases: dict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
+    whole = folder.absolute()
+    whole = whole.parent if whole.name.lower() in _WRAPPERS else whole
+    for entry in _without_images(entries) if layout == "file-per-class" else entries:
         *above, last = PurePosixPath(entry.name).parts
         if layout == "folder-per-class" and not above:
             raise InputError(f"{entry.path} lies in no class's folder. Move it, or drop --layout.")
@@ -90,7 +127,7 @@ def bundled(folder: Path, entries: Sequence[Entry], layout: str) -> dict[str, In
             cases["/".join([*above[1:], last])].append(Entry(above[0], entry.path))
         else:
             above = above[:-1] if above and above[-1].lower() in _WRAPPERS else above
-            cases["/".join(above) or folder.absolute().name].append(Entry(last, entry.path))
+            cases["/".join(above) or whole.name].append(Entry(last, entry.path))
     for case, parts in cases.items():
         _require_complete(case, parts, layout)
     return {
@@ -99,26 +136,34 @@ def bundled(folder: Path, entries: Sequence[Entry], layout: str) -> dict[str, In
     }
 
 
+def _without_images(entries: Sequence[Entry]) -> list[Entry]:
+    """TotalSegmentator's data set has `ct.nii.gz` beside each folder of segmentations."""
+    folders = {PurePosixPath(entry.name).parent for entry in entries}
+    cases = {folder.parent for folder in folders if folder.name.lower() in _WRAPPERS}
+    return [entry for entry in entries if PurePosixPath(entry.name).parent not in cases]
+
+
+def holds_organs(entries: Sequence[Entry]) -> bool:
+    return len(_ORGANS & {entry.name.rpartition("/")[2] for entry in entries}) > 2
+
+
 def _require_complete(case: str, parts: Sequence[Entry], layout: str) -> None:
     if len({part.name for part in parts}) < len(parts):
         raise InputError(
             f"the case '{case}' has two files of one name: {listed([p.path for p in parts])}."
         )
-    numbers = [_number(part.name) for part in parts]
-    if layout == "slices" and (None in numbers or len(set(np.diff(np.array(numbers)))) > 1):
+    numbers = Bundle(layout, tuple(parts)).numbers
+    if layout == "slices" and (not numbers or len(set(np.diff(numbers))) > 1):
         raise InputError(
             f"the slices of '{case}' are not numbered evenly: "
             f"{listed([p.name for p in parts], 8)}. Is one missing, or is another file among them?"
         )
 
 
-def _number(name: str) -> int | None:
-    found = re.findall(r"[0-9]{1,18}", name)
-    return int(found[-1]) if found else None
-
-
 def layout_against(entries: Sequence[Entry], cases: Sequence[str]) -> str:
     """Folders that are named as the other side's files are cases. What do they hold?"""
+    if holds_organs(entries) and _ORGANS.isdisjoint(c.rpartition("/")[2] for c in cases):
+        return "file-per-class"
     wanted = {name_forms(case)[-1] for case in cases}
     paths = [PurePosixPath(entry.name) for entry in entries]
     folders = [

@@ -28,7 +28,7 @@ class _Entry(NamedTuple):
 
 
 def read_colours(given: Any) -> ColourTable:
-    """A class has the id that its row gives, or else its place among the rows, from 0."""
+    """A class has the id that its row gives, or else its place, from the background's 0 on."""
     if isinstance(given, Mapping):
         return _table((_of_pair(key, colour) for key, colour in given.items()), "colours")
     if not is_path(given):
@@ -86,7 +86,8 @@ def _byte(cell: str) -> int | None:
 
 def _table(entries: Iterable[_Entry], source: str) -> ColourTable:
     table = ColourTable({}, {})
-    for place, entry in enumerate(entries):
+    background_first = sorted(entries, key=lambda entry: entry.name.lower() != "background")
+    for place, entry in enumerate(background_first):
         numbers = [number for number in map(_byte, entry.numbers) if number is not None]
         if len(numbers) != len(entry.numbers) or len(numbers) not in (3, 4) or place > 255:
             raise InputError(

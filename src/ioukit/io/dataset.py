@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ioukit.io import pairing
-from ioukit.io.bundles import bundled, layout_against, looks_bundled
+from ioukit.io.bundles import (
+    bundled,
+    holds_organs,
+    layout_against,
+    looks_bundled,
+    require_same_slices,
+)
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models, role_of
 from ioukit.io.positions import by_position, in_the_same_order
@@ -47,6 +53,8 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
         return Dataset(tuple(models), in_the_same_order(list(cases), how.extensions))
     layout = how.layout[0] if how.layout else _reference_layout(reference, models, how.extensions)
     references, warnings = named_references(reference, how.extensions, layout), []
+    if layout != "files" and not how.layout:
+        warnings.append(f"{reference} was read with --layout {layout}, going by its names.")
     if not how.layout and is_folder(reference) and looks_bundled(list(references)):
         warnings.append(
             f"each file in {reference} was read as a case. If each is one class of its folder's "
@@ -78,10 +86,10 @@ def _reference_layout(
     reference: Any, models: Mapping[str, Any], extensions: tuple[str, ...]
 ) -> str:
     first = next(iter(models.values()))
-    if not (is_folder(reference) and is_folder(first)):
-        return "files"
-    ours = pairing.list_files(Path(reference), extensions)
-    if not any("/" in entry.name for entry in ours):
+    ours = pairing.list_files(Path(reference), extensions) if is_folder(reference) else []
+    if holds_organs(ours):
+        return "file-per-class"
+    if not (is_folder(first) and any("/" in entry.name for entry in ours)):
         return "files"
     return layout_against(
         ours, [entry.name for entry in pairing.list_files(Path(first), extensions)]
@@ -145,7 +153,7 @@ def _partners(
     if is_folder(side):
         entries = [pairing.Entry(name, Path(str(found))) for name, found in references.items()]
         offered = _offered(Path(side), entries, extensions, option)
-        nested = any("/" in entry.name for entry in offered)
+        nested = holds_organs(offered) or any("/" in entry.name for entry in offered)
         layout = layout or (layout_against(offered, list(references)) if nested else "files")
         if layout != "files":
             return _bundled_partners(entries, bundled(Path(side), offered, layout))
@@ -182,6 +190,8 @@ def _predictions(
         None,
         how.layout[-1] if how.layout else None,
     )
+    for name in filter(partners.__contains__, references):
+        require_same_slices(references[name], partners[name])
     lacking = [name for name in references if name not in partners]
     where = side if is_path(side) else role_of(model)
     if len(lacking) == len(references):

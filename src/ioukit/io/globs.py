@@ -21,6 +21,15 @@ def matches(pattern: Path) -> list[tuple[str, Path]]:
     found = []
     for path in map(Path, glob.glob(literal, recursive=True)):  # noqa: PTH207 - it may be absolute
         if match := regex.fullmatch(path.as_posix()):
-            spans = [match.span(k + 1) for k in range(regex.groups)]
-            found.append((path.as_posix()[spans[0][0] : spans[-1][1]], path))
+            found.append((_with_whole_numbers(match), path))
     return found
+
+
+def _with_whole_numbers(match: re.Match[str]) -> str:
+    """`1?.png` finds the case 10, not the case 0."""
+    text, start, stop = match.string, match.start(1), match.end(match.re.groups)
+    while start and text[start - 1 : start + 1].isdecimal():
+        start -= 1
+    while stop < len(text) and text[stop - 1 : stop + 1].isdecimal():
+        stop += 1
+    return text[start:stop]

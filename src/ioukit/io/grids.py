@@ -14,6 +14,7 @@ from ioukit.types.notes import Note, inferred
 from ioukit.types.text import dimensions
 
 _ON_GRID = 0.02  # of a voxel
+_MOST_STRETCH = 1.02
 _MOST_CUT = 0.02  # An outline may reach a little over its image's edge.
 
 
@@ -91,6 +92,7 @@ def resampled(other: LabelMap, reference: LabelMap) -> tuple[LabelMap, list[Note
     """By nearest neighbour. Scans go by their places; other images are taken to show the same."""
     from scipy import ndimage
 
+    text = "it was resampled onto the reference's grid, by nearest neighbour."
     own, wanted = other.geometry.affine, reference.geometry.affine
     if own is not None and wanted is not None:
         other, shape = other.viewed(np.atleast_3d), (*reference.shape, 1)[:3]
@@ -102,6 +104,8 @@ def resampled(other: LabelMap, reference: LabelMap) -> tuple[LabelMap, list[Note
                 f"{other.source} and {reference.source} differ in their number of axes."
             )
         scale = np.divide(other.shape, shape)
+        if scale.max() > _MOST_STRETCH * scale.min():
+            text += " Its proportions differ, so if it was cropped or padded, the scores are wrong."
         mapping = np.diag([*scale, 1])
         mapping[:-1, -1] = (scale - 1) / 2  # Pixels' centres, not their corners, must meet.
 
@@ -115,7 +119,6 @@ def resampled(other: LabelMap, reference: LabelMap) -> tuple[LabelMap, list[Note
         return found.reshape(reference.shape)
 
     moved = replace(other.viewed(nearest), geometry=reference.geometry)
-    text = "it was resampled onto the reference's grid, by nearest neighbour."
     if any(layer.pixels.any() for layer in other.layers) and not any(
         layer.pixels.any() for layer in moved.layers
     ):

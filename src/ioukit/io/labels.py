@@ -115,10 +115,12 @@ class _Decoder:
         self, source: str, raster: Raster, reading: Reading, like: tuple[int, ...] | None
     ) -> None:
         self.source, self.raster, self.reading, self.like = source, raster, reading, like
+        if raster.layered or raster.segments:  # Their values are ids, whatever the user expects.
+            self.reading = replace(reading, probability_threshold=None)
         self.notes = list(raster.notes)
         self.geometry = raster.geometry
         self.picture = raster.picture
-        self.by_table = self.coloured = False
+        self.by_table, self.coloured = False, raster.coloured
 
     def decode(self) -> Decoded:
         stored = self.raster.values

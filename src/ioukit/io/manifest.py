@@ -33,10 +33,10 @@ def listed_sides(
     named = next(
         (name for name in rows.header if delimited.column_key(name) in _CASE_HEADERS), None
     )
-    names = (
-        cells(named) if named else [case_name(Path(cell), RASTER_EXTENSIONS) for cell in references]
-    )
-    names = names if named or len(set(names)) == len(names) else references
+    of_files = [case_name(Path(cell), RASTER_EXTENSIONS) for cell in references]
+    names = cells(named) if named else of_files if len({*of_files}) == len(of_files) else references
+    if not all(names):
+        raise InputError(f"{manifest}, line {rows.lines[names.index('')]}, has no '{named}'.")
     if len(set(names)) < len(names):
         twice = next(name for index, name in enumerate(names) if name in names[:index])
         raise InputError(

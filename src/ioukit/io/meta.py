@@ -1,13 +1,14 @@
 """The table of facts about cases, by which scores are grouped."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ioukit.io import delimited
 from ioukit.io.formats import RASTER_EXTENSIONS, extension
+from ioukit.io.memory import is_data_frame
 from ioukit.io.pairing import name_forms
 from ioukit.io.sources import existing, is_path
 from ioukit.types.errors import InputError, OptionError
@@ -73,7 +74,7 @@ def read_meta(given: Any) -> Meta:
         rows = delimited.without_row_numbers(delimited.read_rows(existing(given)))
         rows = delimited.with_first(rows, ("case", "caseid", "casename"))
         return _from_rows(str(Path(given)), rows.header, rows.body)
-    if hasattr(given, "itertuples"):
+    if is_data_frame(given):
         frame = given.reset_index() if given.index.name or given.index.dtype.kind == "O" else given
         return _from_rows("meta", list(frame.columns), frame.itertuples(index=False))
     if isinstance(given, Mapping) and all(isinstance(row, Mapping) for row in given.values()):
@@ -81,6 +82,13 @@ def read_meta(given: Any) -> Meta:
         body = [[case, *(row.get(column) for column in columns)] for case, row in given.items()]
         return _from_rows("meta", ["case", *columns], body)
     raise OptionError("meta must be a CSV file, a data frame, or {case: {column: value}}.")
+
+
+def spelt_twice(column: str, values: Sequence[str]) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for value in dict.fromkeys(values):
+        if (other := first.setdefault(value.strip().casefold(), value)) != value:
+            yield f"the column {column} has both '{other}' and '{value}', which count as different."
 
 
 def _from_rows(source: str, header: Sequence[Any], body: Any) -> Meta:

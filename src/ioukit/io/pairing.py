@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ioukit.io.formats import extension
+from ioukit.io.formats import RASTER_EXTENSIONS, extension
 from ioukit.io.globs import is_pattern, matches
 from ioukit.types.errors import InputError
 from ioukit.types.text import listed, natural_order
@@ -116,17 +116,32 @@ def require_distinct(references: list[Entry]) -> None:
 
 def pair(references: list[Entry], others: list[Entry]) -> Pairing:
     """Pair by ever looser forms of the names. What fits under a stricter form is settled."""
-    partners: dict[str, Path] = {}
+    partners = _namesakes(references, others)
     for key in NAME_FORMS:
+        taken = set(partners.values())
+        others = [entry for entry in others if entry.path not in taken]
         waiting = _grouped([entry for entry in references if entry.name not in partners], key)
         offered = _grouped(others, key)
         for name, claimants in waiting.items():
             candidates = [entry for entry in offered.get(name, ()) if _may_meet(claimants, entry)]
             if candidates:
                 partners.update(_settle(claimants, candidates))
-        taken = set(partners.values())
-        others = [entry for entry in others if entry.path not in taken]
-    return Pairing(partners, others)
+    taken = set(partners.values())
+    return Pairing(partners, [entry for entry in others if entry.path not in taken])
+
+
+def _namesakes(references: list[Entry], others: list[Entry]) -> dict[str, Path]:
+    """A pattern names a case after a part of its file's name. Files of one name still pair."""
+
+    def in_full(entry: Entry) -> str:
+        folder, slash, last = entry.name.rpartition("/")
+        stem = case_name(entry.path, RASTER_EXTENSIONS)
+        return folder + slash + stem if last in stem else entry.name
+
+    offered = {in_full(entry): entry for entry in others}
+    found = ((entry, offered.get(in_full(entry))) for entry in references)
+    pairs = {entry.name: own.path for entry, own in found if own and own.name != entry.name}
+    return pairs if len(offered) == len(others) else {}
 
 
 def of_role(entries: list[Entry], affix: str) -> list[Entry]:

@@ -13,6 +13,7 @@ class Raster:
     # The axis, first (0) or last (-1), that the file itself marks as not spatial.
     channel_axis: int | None = None
     picture: bool = False  # the channels are grey or red, green and blue, and perhaps alpha
+    coloured: bool = False  # the values stand for colours that no table explains
     lossy: bool = False
     may_be_smoothed: bool = False  # it is of a kind that drawing programs write
     names: tuple[tuple[int, str], ...] = ()

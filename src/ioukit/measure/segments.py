@@ -31,10 +31,8 @@ class SegmentMatch:
     ) -> None:
         self._sides, self._frame = (reference, prediction), frame
         self.labels = np.union1d(reference.classes, prediction.classes)
-        rows, columns = (
-            places(table.reference, reference.ids),
-            places(table.prediction, prediction.ids),
-        )
+        rows = places(table.reference, reference.ids)
+        columns = places(table.prediction, prediction.ids)
         self.reference_areas = _totals(rows, table.pixels, len(reference.ids))
         areas = _totals(columns, table.pixels, len(prediction.ids))
         on_void = _totals(columns, table.pixels * (table.reference == 0), len(areas))

@@ -119,7 +119,7 @@ METRICS = (
         "IoU in which a shared pixel at depth t counts min(1, PIXELS / t)², and errors count in "
         "full. The default is 2 pixels.",
         "Less size bias than IoU, but some. Holes that both masks share count as boundary.",
-        "This project's own formula",
+        "ioukit's own formula",
         measure_depths,
         Parameter("PIXELS", "a positive number of pixels", lambda w: w > 1e-6, "2", default=2.0),
         scope=Scope.FOREGROUND,

@@ -52,7 +52,10 @@ def counts(view: Ranked) -> tuple[Floats, Floats, Floats]:
     """TP, FP and FN among the detections that reach the chosen score."""
     ranking = view.ranking
     verdicts = ranking.verdicts_at(ranking.step_of(view.parameter or view.settings["match_iou"]))
-    confident, classes = ranking.scores >= least_score(view.settings["score"]), ranking.classes()
+    confident, classes = (
+        ranking.scores >= least_score(view.settings["score_threshold"]),
+        ranking.classes(),
+    )
 
     def totals(rows: Array, cases: Array, classes: Array) -> Floats:
         cases, classes, count = cases[rows], classes[rows], ranking.class_count

@@ -63,7 +63,7 @@ _NO_REFERENCE = "no reference object counts for it"
 _HALF_MISSED = "How good a match is: at 0.5, an object that is half missed passes."
 _STARDIST = "Schmidt et al. 2018"
 _CTC = "Maška et al. 2014; Matula et al. 2015"
-_PARTS = "This project's own rule, after the Cell Tracking Challenge's"
+_PARTS = "ioukit's own rule, after the Cell Tracking Challenge's"
 _DENSE = "Pixels outside the reference's objects. It suits dense labels, not scattered nuclei."
 _VERDICTS = Verdicts()
 

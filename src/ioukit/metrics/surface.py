@@ -116,7 +116,7 @@ METRICS = (
     _entry(
         "hd95",
         lambda pair, _: hausdorff(pair, 95),
-        "The same as `hd@95`.",
+        "The distance within which 95% of each surface lies from the other: `hd@95`.",
         "The worst 5% of the surface, however far off.",
         "Huttenlocher et al. 1993",
         formula="max(P95 d(a, B), P95 d(b, A)); for medpy, P95 of both together",

@@ -7,7 +7,7 @@ from ioukit.metrics.registry import Kind, Metric, Registry
 from ioukit.metrics.terms import Terms
 from ioukit.types.arrays import Floats
 
-_OURS = "This project's own definition"
+_OURS = "ioukit's own definition"
 _MEANINGS = {
     "same_cell": "Molecules of a reference cell that lie in its partner.",
     "wrong_cell": "Molecules of a reference cell that lie in any other predicted cell.",

@@ -33,7 +33,7 @@ class Figure:
 
 
 def _f1_with_cursors(result: Result, ax: Axes) -> Axes:
-    objects.f1_by_threshold(result, ax)
+    objects.f1_by_iou(result, ax)
     for step, threshold in enumerate(sweep_of(result._record).thresholds):
         ax.axvline(threshold, color=MUTED, linewidth=1, zorder=1, gid=f"{KEPT_ID}{step}")
     return ax

@@ -8,7 +8,7 @@ import numpy as np
 from ioukit.metrics.registry import Kind, Request
 from ioukit.report import scores
 from ioukit.report.grids import Cell, score_cell
-from ioukit.results.headline import Row, interval_text
+from ioukit.results.headline import Row, interval_text, with_counts
 from ioukit.results.record import Record
 from ioukit.results.subgroups import group_findings
 from ioukit.types.text import counted, listed
@@ -58,7 +58,8 @@ def _best_first(request: Request, rows: list[Row]) -> list[Row]:
 
 def _headline(record: Record, request: Request) -> Iterator[str]:
     if rows := _best_first(request, list(scores.overall_rows(record, request).values())):
-        each = [f"{_score(request, row)} for {row['model']}" for row in rows]
+        titles = with_counts(record, {model: model for model in record.evidence.models})
+        each = [f"{_score(request, row)} for {titles[row['model']]}" for row in rows]
         how = "pooled" if rows[0]["aggregation"] == "pooled" else "mean"
         cases = counted(len(record.evidence.cases), "case")
         brackets = " Brackets and small print hold 95% intervals." if interval_text(rows[0]) else ""

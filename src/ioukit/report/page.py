@@ -36,7 +36,7 @@ _OUTLINES = "Reference objects are filled and predicted ones outlined, each by i
 _HOW_TO_READ = {
     "instance": _OUTLINES,
     "panoptic": _OUTLINES,
-    "detection": "Reference boxes are dashed. Detections from score {score:g} on are solid.",
+    "detection": "Reference boxes are dashed. Detections from {score_threshold:g} on are solid.",
     "froc": "All candidates are drawn, whatever their scores.",
     "transcripts": "Each pixel has the fate of a molecule that lies in it.",
     "curve": "Each shows its worst curve.",
@@ -155,8 +155,8 @@ def _side_by_side(
         verdict, details = list(comparison.verdict), list(moved_cases(study))
     if history:
         shown += figures.figures(figures.OF_HISTORIES, result, history)
-        tables.append(grids.plain_grid(history.table, "Every run.", ["time", "tags"]))
-        verdict.append(f"This is the last of {counted(len(set(history.table['run'])), 'run')}.")
+        tables.append(grids.plain_grid(history.table(), "Every run.", ["time", "tags"]))
+        verdict.append(f"This is the last of {counted(len(set(history.table()['run'])), 'run')}.")
         details += history.findings
     return {
         "sentences": list(overview.sentences(result._record, verdict)),

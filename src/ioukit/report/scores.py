@@ -111,7 +111,7 @@ def scores_by_case(result: Result) -> CaseScores:
             tuple(columns)[1:],
         )
     if record.task == "froc":
-        lesions, found, false = _spread_out(result, "scans", "lesions", "found", "false_positives")
+        lesions, found, false = _spread_out(result, "scans", "lesions", "found", "fp")
         columns = {"missed": lesions - found, "false": false, "lesions": lesions}
         order = lesions - found + false / (false + 1)
         return CaseScores(

@@ -61,7 +61,7 @@ def _objects_tell(record: Record) -> bool:
 
 def _counts(objects: Table, threshold: float, record: Record) -> tuple[int, int, int]:
     ours = objects.where(side="reference")
-    reach = np.greater if record.settings["match"] == "iou>T" else np.greater_equal
+    reach = np.greater if record.settings["strictly_above"] else np.greater_equal
     rows = reach(ours["iou"], threshold)
     # Both halves of an even merge have IoU 0.5, and only one of them can match.
     tied, cases = rows & (ours["iou"] == 0.5), stored_columns(ours)["case"]

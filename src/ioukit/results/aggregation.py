@@ -8,11 +8,10 @@ import numpy as np
 from ioukit.metrics.terms import CASE_AXIS, CLASS_AXIS
 from ioukit.results.scoring import ALL_CASES, Scorer
 from ioukit.results.spread import Spread, spread
-from ioukit.results.table import Coded, Table, stack, stored_columns
+from ioukit.results.table import Coded, Part, Table, stack, stored_columns
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.text import natural_order
 
-Part = dict[str, Any]
 Cases = Array | slice
 
 
@@ -118,10 +117,8 @@ class _MetricRows:
             if self.averages:
                 yield self._averages_part(where, values, cases, over_case_averages)
         if self.averages:
-            where, found = (
-                {"aggregation": "mean_of_case_averages", "group": group},
-                over_case_averages,
-            )
+            where = {"aggregation": "mean_of_case_averages", "group": group}
+            found = over_case_averages
             yield self._part(self.of_averages, where, found.mean, found.n, scored, found)
 
     def _averages_part(self, where: Part, values: Floats, cases: Cases, per_case: Spread) -> Part:
@@ -130,9 +127,8 @@ class _MetricRows:
         for row, members in zip(inside, self.averages.values(), strict=True):
             row[members] = True
         between = spread(np.where(inside, values[:, None], np.nan), CLASS_AXIS)
-        averaged = self.scorer.averaged(values[:, None], self.scorer.terms(cases, (CASE_AXIS,)))[
-            :, 0
-        ]
+        pooled = self.scorer.terms(cases, (CASE_AXIS,))
+        averaged = self.scorer.averaged(values[:, None], pooled)[:, 0]
         if "micro" in self.averages and where["aggregation"] != "pooled":
             of_cases = per_case.mean if where["aggregation"] == "case_mean" else per_case.median
             averaged[:, -1] = of_cases[:, -1]

@@ -1,6 +1,7 @@
 """Titled grids of text, laid out for a terminal or a notebook. Users' text stays text in both."""
 
 import html
+import shutil
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,12 @@ class Block:
     verbatim: bool = False  # the title is one line to copy, and is never wrapped
 
 
-def as_text(blocks: Sequence[Block], width: int) -> str:
+def terminal_width(most: int = 160) -> int:
+    return min(max(shutil.get_terminal_size().columns, 40), most)
+
+
+def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
+    width = width or terminal_width()
     return "\n\n".join("\n".join(_lines(block, width)) for block in blocks)
 
 

@@ -7,7 +7,14 @@ from typing import Any
 from ioukit.io.colours import FIRST_COLOUR_ID
 from ioukit.metrics.registry import Kind, Request
 from ioukit.results.blocks import Block, fits
-from ioukit.results.headline import Row, ScoreColumn, formatted, interval_text, score_columns
+from ioukit.results.headline import (
+    Row,
+    ScoreColumn,
+    formatted,
+    interval_text,
+    score_columns,
+    with_counts,
+)
 from ioukit.results.lookup import headline_rows
 from ioukit.results.record import Record
 from ioukit.results.signature import signature
@@ -53,12 +60,8 @@ def _model_titles(models: Sequence[str], width: int) -> dict[str, str]:
 
 def _opening(record: Record, titles: dict[str, str]) -> str:
     cases = len(record.evidence.cases)
-    counts = record.evidence.scored.sum(axis=1).tolist()
-    models = [
-        (model if title == model else f"{title} {model}")
-        + ("" if count == cases else f" (only {counted(count, 'case')})")
-        for (model, title), count in zip(titles.items(), counts, strict=True)
-    ]
+    named = {model: model if own == model else f"{own} {model}" for model, own in titles.items()}
+    models = list(with_counts(record, named).values())
     return f"{record.task}: {listed(models, len(models))} on {counted(cases, 'case')}"
 
 

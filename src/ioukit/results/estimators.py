@@ -85,9 +85,8 @@ class TermEstimator:
         )
         if aggregation != PER_CASE:  # Micro is over the cases' own micro averages in any case.
             stop = found.shape[-1] - ("micro" in scorer.averages)
-            found[..., classes:stop] = scorer.averaged(found[..., :classes], terms)[
-                ..., : stop - classes
-            ]
+            averaged = scorer.averaged(found[..., :classes], terms)
+            found[..., classes:stop] = averaged[..., : stop - classes]
         return found
 
     def _columns(self, terms: Terms) -> Floats:
@@ -121,21 +120,23 @@ class RankedEstimator:
         return np.broadcast_to(np.array(values)[..., None], (*evidence.scored.shape, columns))
 
     def informative(self) -> Bools:
-        """A class is judged by the cases that hold it; a FROC curve and an average by all."""
+        """A class or a size is judged by the cases that hold it; anything else by all."""
         evidence, classes = self.scorer.evidence, len(self.scorer.classes)
         found = np.ones((len(evidence.cases), classes + len(self.scorer.averages)), bool)
         if self.scorer.averages:
             ranking, found[:, :classes] = evidence.rankings[0], False
-            found[ranking.reference_cases, ranking.reference_classes] = True
+            size, ranges = self.request.metric.id.partition("_")[2], ranking.ranges.tolist()
+            rows = ranking.reference_counts[ranges.index(size)] if size in ranges else slice(None)
+            found[ranking.reference_cases[rows], ranking.reference_classes[rows]] = True
+            if size in ranges:
+                found[:, classes:] = found[:, :classes].any(axis=1, keepdims=True)
         informative: Bools = found & evidence.scored[..., None]
         return informative
 
     def leverage(self, aggregation: str) -> Floats:
         evidence = self.scorer.evidence
-        ranking, objects = (
-            evidence.rankings[0],
-            np.zeros((len(evidence.cases), len(evidence.classes))),
-        )
+        ranking = evidence.rankings[0]
+        objects = np.zeros((len(evidence.cases), len(evidence.classes)))
         np.add.at(objects, (ranking.reference_cases, ranking.reference_classes), 1)
         return _shares(objects, self.scorer.averages)
 
@@ -180,7 +181,7 @@ def units_with_values(informative: Bools, units: Units) -> Array:
 def _with_empty_cases(values: Floats, view: Ranked) -> Floats:
     """On a case without objects, a confident detection is a false alarm and scores 0."""
     ranking, count = view.ranking, len(values)
-    confident = ranking.scores >= least_score(view.settings.get("score", -np.inf))
+    confident = ranking.scores >= least_score(view.settings.get("score_threshold", -np.inf))
     marked = np.bincount(ranking.cases[confident], minlength=count) > 0
     empty = (np.bincount(ranking.reference_cases, minlength=count) == 0) & (view.draws[0] > 0)
     return np.where(empty, np.where(marked, 0, RIGHTLY_EMPTY), values)

@@ -9,6 +9,7 @@ from ioukit.results.lookup import headline_rows
 from ioukit.results.ranked import RankedScorer
 from ioukit.results.record import Record
 from ioukit.results.scoring import ALL_CASES, Scorer
+from ioukit.types.text import counted
 
 Row = dict[str, Any]
 _WEAKEST = 3
@@ -33,6 +34,15 @@ def interval_text(row: Row | None) -> str:
 def with_interval(row: Row) -> str:
     ends = interval_text(row)
     return formatted(row["value"]) + (f" ({ends})" if ends else "")
+
+
+def with_counts(record: Record, titles: dict[str, str]) -> dict[str, str]:
+    """By model: its title, and how many cases it has if it lacks some."""
+    evidence = record.evidence
+    return {
+        model: titles[model] + ("" if own.all() else f" (only {counted(own.sum(), 'case')})")
+        for model, own in zip(evidence.models, evidence.scored, strict=True)
+    }
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,10 +34,8 @@ _CHEAP_ROWS = {"detection": 10_000, "froc": 100_000}
 
 def with_intervals(record: Record, wanted: Bootstrap, threads: int = 1) -> Record:
     """With no number of resamples given, only what costs little is resampled."""
-    bootstrap, everything = (
-        replace(wanted, resamples=wanted.resamples or RESAMPLES),
-        record.units(None, wanted),
-    )
+    bootstrap = replace(wanted, resamples=wanted.resamples or RESAMPLES)
+    everything = record.units(None, wanted)
     if everything.count < LEAST_UNITS:
         said = (
             f"Intervals need {wanted.counted(LEAST_UNITS)} or more, and this run has "

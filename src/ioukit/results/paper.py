@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ioukit.metrics.registry import Kind
 from ioukit.results.blocks import Block
@@ -44,7 +45,8 @@ _CONVENTIONS = {
     "protocol": "Matching follows the {} protocol.",
     "shape": "The shapes that were compared are of the kind '{}'.",
     "max_detections": "At most {} detections were kept, as that protocol counts them.",
-    "match": "Objects were matched one to one where {}, with as many pairs as possible.",
+    "binary": "All values but the background were one class.",
+    "components": "Objects were the connected pieces of a mask.",
     "ignore": "Reference pixels with the values {} did not count.",
     "probability_threshold": "Probabilities were cut at {}.",
     "surface": "Surfaces follow the {} convention.",
@@ -97,8 +99,9 @@ def summary_blocks(record: Record) -> list[Block]:
     ]
 
 
-def methods(record: Record) -> str:
-    return " ".join(_sentences(record))
+def methods(record: Record, *further: str) -> str:
+    signed = f"Signature: {signature(record.task, record.settings, record.version)}."
+    return " ".join([*_sentences(record), *further, signed])
 
 
 def _sentences(record: Record) -> Iterator[str]:
@@ -108,20 +111,23 @@ def _sentences(record: Record) -> Iterator[str]:
         f"{'was' if len(evidence.models) == 1 else 'were'} evaluated on "
         f"{counted(len(evidence.cases), 'case')} with ioukit {record.version}."
     )
+    for model, own in zip(evidence.models, evidence.scored, strict=True):
+        if not own.all():
+            yield f"{model} has predictions for {own.sum():,} of them."
     credited: dict[str, list[str]] = {}
     aggregated: dict[str, list[str]] = {}
     for request in record.requests:
         credited.setdefault(request.metric.reference, []).append(request.text)
         aggregated.setdefault(record.headline.aggregation_of(request), []).append(request.text)
     yield f"The metrics are {'; '.join(f'{listed(v, 99)} ({k})' for k, v in credited.items())}."
-    for key, sentence in _CONVENTIONS.items():
-        if value := settings.get(key):
-            yield sentence.format(listed(value) if isinstance(value, list) else value)
+    yield from _on_conventions(settings)
     for aggregation, names in aggregated.items():
         subject = "Scores were" if len(aggregated) == 1 else f"For {listed(names, 99)}, scores were"
         yield f"{subject} {_AGGREGATED[aggregation]}."
     if average := next(iter(record.headline.averages), None):
         yield f"Means are unweighted, over {_AVERAGED.get(average, average)}."
+    if record.by:
+        yield f"Scores were also summarised by {listed(record.by)}."
     yield from _on_emptiness(record)
     if bootstrap := Bootstrap.of(settings):
         drawn = (
@@ -132,7 +138,15 @@ def _sentences(record: Record) -> Iterator[str]:
             f"bootstrap resamples of {drawn} (seed {bootstrap.seed}), with each score computed "
             "afresh."
         )
-    yield f"Signature: {signature(record.task, settings, record.version)}."
+
+
+def _on_conventions(settings: Mapping[str, Any]) -> Iterator[str]:
+    for key, sentence in _CONVENTIONS.items():
+        if value := settings.get(key):
+            yield sentence.format(listed(value) if isinstance(value, list) else value)
+    if "strictly_above" in settings:
+        reach = "exceeded" if settings["strictly_above"] else "reached"
+        yield f"Objects were matched one to one where IoU {reach} the threshold after @."
 
 
 def _on_emptiness(record: Record) -> Iterator[str]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from ioukit.metrics.ranked import Ranked
 from ioukit.metrics.registry import Request
-from ioukit.results.aggregation import Part, by_model, summary_part
+from ioukit.results.aggregation import by_model, summary_part
 from ioukit.results.evidence import ClassInfo, Evidence
 from ioukit.results.spread import spread
-from ioukit.results.table import Coded, Table, stack
+from ioukit.results.table import Coded, Part, Table, stack
 from ioukit.types.arrays import Array, Floats
 
 _CASE_COLUMNS = ("model", "case", "metric", "label", "name", "average", "value", "reason")

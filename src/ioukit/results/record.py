@@ -17,6 +17,9 @@ from ioukit.results.table import Table
 from ioukit.types.arrays import Array
 from ioukit.types.version import __version__
 
+# Options that say how a side is stored. Where they are given, they are settings too.
+OF_READING = ("array", "layout", "class_axis", "class_offset", "box_format", "split")
+
 
 @dataclass(frozen=True, slots=True)
 class Headline:

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import shutil
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 
 from ioukit.io.output import Writer, write_together
 from ioukit.results import paper, storage
-from ioukit.results.blocks import as_html, as_text
+from ioukit.results.blocks import as_html, as_text, terminal_width
 from ioukit.results.display import blocks
 from ioukit.results.gates import Gate
 from ioukit.results.lookup import Query, flat_scores, look_up, only_model
@@ -124,7 +123,7 @@ class Result:
         """
         return {prefix + key: value for key, value in flat_scores(self._record).items()}
 
-    def failures(self, *conditions: str) -> list[str]:
+    def unmet(self, *conditions: str) -> list[str]:
         """A sentence for each way in which a condition such as `iou[liver]>=0.9` is not met.
 
         A case that could not be read fails whatever the conditions are.
@@ -204,7 +203,7 @@ class Result:
         return cls(storage.read_record(Path(path)))
 
     def __repr__(self) -> str:
-        width = min(max(shutil.get_terminal_size((80, 24)).columns, 40), 160)
+        width = terminal_width()
         return as_text(blocks(self._record, width), width)
 
     def _repr_html_(self) -> str:

@@ -4,11 +4,17 @@ import math
 from collections.abc import Iterator
 from itertools import islice, product
 
+import numpy as np
+
 from ioukit.metrics.registry import Kind
+from ioukit.results.estimators import estimators, headline_column
 from ioukit.results.headline import formatted, with_interval
 from ioukit.results.lookup import default_average, headline_rows
 from ioukit.results.record import Record
+from ioukit.types.arrays import Array
 from ioukit.types.text import counted, listed, natural_order
+
+_LEFT_OF_THE_GAP = 0.25
 
 
 def group_findings(record: Record) -> Iterator[str]:
@@ -37,15 +43,34 @@ def _worst(record: Record, model: str) -> str | None:
     if whole is None or len({row["value"] for row in parts}) < 2:
         return None
     worst = min(parts, key=lambda row: request.metric.merit(row["value"]))
+    index = record.evidence.models.index(model)
+    cases = np.array(groups[worst["group"]])
+    cases = cases[record.evidence.scored[index, cases]]
     doubt = " That is too few for an interval." if "bootstrap" in record.settings else ""
     if worst["ci_low"] is not None:
-        doubt = (
-            " Chance could explain that."
-            if worst["ci_low"] <= whole["value"] <= worst["ci_high"]
-            else ""
-        )
+        within = worst["ci_low"] <= whole["value"] <= worst["ci_high"]
+        doubt = f" Its interval {'includes' if within else 'excludes'} the overall value."
     return (
         f"{model} does worst on {worst['group']}: {request.text} {with_interval(worst)} against "
-        f"{formatted(whole['value'])} overall, in "
-        f"{counted(len(groups[worst['group']]), 'case')}.{doubt}"
+        f"{formatted(whole['value'])} overall, in {counted(len(cases), 'case')}."
+        f"{_lone_cause(record, index, cases) or doubt}"
     )
+
+
+def _lone_cause(record: Record, model: int, cases: Array) -> str | None:
+    """Where the group would be no worse than the others but for one of its cases."""
+    request = record.leading
+    if record.headline.aggregation_of(request) != "case_mean":
+        return None
+    estimator = estimators(record)[record.metrics.index(request.text)]
+    values = estimator.by_case[model, :, headline_column(record, estimator)]
+    merits = request.metric.merit(values)
+    cases, others = cases[~np.isnan(values[cases])], np.delete(merits, cases)
+    if len(cases) < 3 or np.isnan(others).all():
+        return None
+    lowest, *rest = cases[np.argsort(merits[cases], kind="stable")]
+    usual = np.nanmean(others)
+    if usual - merits[rest].mean() > _LEFT_OF_THE_GAP * (usual - merits[cases].mean()):
+        return None
+    name = record.evidence.cases[lowest]
+    return f" That is mostly one case: {name}, with {formatted(values[lowest])}."

@@ -44,6 +44,7 @@ class Coded:
 
 
 Column = Array | Coded
+Part = dict[str, Any]  # some rows of a table, by column, for `stack`
 
 
 class Table:

@@ -28,6 +28,9 @@ class Accumulator(ABC, Generic[Entry]):
     def __init__(self, task: Task[Any]) -> None:
         if task.options.rater is not None:
             raise OptionError("an accumulator takes no rater. Give the rater one of their own.")
+        for name in ("keep_going", "manifest", "layout"):
+            if getattr(task.options, name, None):
+                raise OptionError(f"{name} serves folders of files, and an accumulator has none.")
         self._task = task
         self._entries: list[tuple[str | None, Entry]] = []
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from ioukit.io.bundles import LAYOUTS
 from ioukit.io.meta import Meta, read_meta
@@ -56,6 +56,8 @@ def for_class(settings: Mapping[str, Value], key: int | str, name: str | None) -
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """What every task takes."""
+
+    LEFT_OUT: ClassVar[tuple[str, ...]] = ()  # inherited options that a task has no use for
 
     metrics: tuple[str, ...] | None = option(
         "A,B@X", "Metrics by id; @ carries a threshold, a tolerance or a width.", parsers.texts
@@ -111,7 +113,8 @@ class Options:
         """Each option with its default: the metrics, the task's own, and then the common ones."""
         declared = {f.name: (f.metadata["spec"], f.default) for f in fields(cls) if f.metadata}
         common = [f.name for f in fields(Options) if f.name != "metrics"]
-        return {name: declared[name] for name in sorted(declared, key=common.__contains__)}
+        ordered = sorted(declared, key=common.__contains__)
+        return {name: declared[name] for name in ordered if name not in cls.LEFT_OUT}
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

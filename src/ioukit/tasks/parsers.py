@@ -4,24 +4,16 @@ import math
 import operator
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from ioukit.types.text import items as items
 from ioukit.types.text import suggestion
 
 Value = TypeVar("Value")
 Parser = Callable[[Any], Any]
 
 _LONGEST_RANGE = 100_000
-
-
-def items(given: Any) -> list[Any]:
-    """The parts of `a,b`, of a collection, or of a single value."""
-    if isinstance(given, str):
-        return [part.strip() for part in given.split(",") if part.strip()]
-    if hasattr(given, "tolist"):
-        given = given.tolist()
-    return list(given) if isinstance(given, Iterable) else [given]
 
 
 def texts(given: Any) -> tuple[str, ...]:

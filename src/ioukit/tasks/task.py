@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ioukit.io.manifest import listed_sides
+from ioukit.io.meta import spelt_twice
 from ioukit.measure.parallel import usable_cores
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.evidence import Evidence
 from ioukit.results.intervals import with_intervals
-from ioukit.results.record import Headline, Record
+from ioukit.results.record import OF_READING, Headline, Record
 from ioukit.results.resampling import Bootstrap
 from ioukit.results.result import Result
 from ioukit.results.subgroups import group_findings
@@ -79,14 +80,17 @@ class Task(ABC, Generic[OwnOptions]):
 
     def run(self, reference: Any, prediction: Any, progress: Progress | None = None) -> Result:
         """`evaluate`, and then the same for a second rater."""
-        if self.options.manifest:
-            reference, prediction = listed_sides(self.options.manifest, reference, prediction)
-        if self.options.rater is None:
+        rater, manifest = self.options.rater, self.options.manifest
+        if manifest:
+            if rater is not None:
+                (rater,) = listed_sides(manifest, reference, rater)[1].values()
+            reference, prediction = listed_sides(manifest, reference, prediction)
+        if rater is None:
             return self.evaluate(reference, prediction, progress)
         if isinstance(reference, Iterator):
             raise OptionError("with a rater the references are read twice, so give them as a list.")
         result = self.evaluate(reference, prediction, progress)
-        second = self.as_rater(self.metrics).evaluate(reference, self.options.rater, progress)
+        second = self.as_rater(self.metrics).evaluate(reference, rater, progress)
         from ioukit.analysis.rater import beside_rater
 
         return Result(beside_rater(result._record, second._record))
@@ -106,11 +110,15 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
     options = task.options
     missing = None if options.missing == "error" else options.missing
     wholes = [str(Path(whole).absolute()) for whole in origin.wholes if os.path.isfile(whole)]  # noqa: PTH113
+    meta = options.meta.describe(conclusion.evidence.cases) if options.meta else {}
+    grouping = filter(None, (*options.group_columns(), options.cluster_column()))
+    spellings = [text for column in grouping for text in spelt_twice(column, meta[column])]
     record = Record(
         task=task.name,
         metrics=task.metrics,
         settings={
             **conclusion.settings,
+            **{name: options.given[name] for name in OF_READING if name in options.given},
             "missing": missing,
             "inferred": list(origin.inferred) or None,
             "failed": len(origin.failures) or None,
@@ -121,8 +129,8 @@ def assemble(task: Task[Any], conclusion: Conclusion, origin: Origin) -> Result:
         evidence=conclusion.evidence,
         fingerprint=origin.fingerprint,
         captions=conclusion.captions,
-        warnings=tuple(dict.fromkeys([*origin.warnings, *conclusion.warnings])),
-        meta=options.meta.describe(conclusion.evidence.cases) if options.meta else {},
+        warnings=tuple(dict.fromkeys([*origin.warnings, *conclusion.warnings, *spellings])),
+        meta=meta,
         by=options.group_columns(),
         sources=origin.sources,
         side_files=(*options.side_files, *wholes),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 # Controls, format characters (which can reverse a line), surrogates and line separators.
 _UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
@@ -57,6 +58,15 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{nearest[0]}'?"
     return f"The choices are {listed(choices, 40)}." if choices else "There is none."
+
+
+def items(given: Any) -> list[Any]:
+    """The parts of `a,b`, of a collection, or of a single value."""
+    if isinstance(given, str):
+        return [part.strip() for part in given.split(",") if part.strip()]
+    if hasattr(given, "tolist"):
+        given = given.tolist()
+    return list(given) if isinstance(given, Iterable) else [given]
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:

@@ -18,6 +18,7 @@ from ioukit.io.detections.tables import read_table
 from ioukit.io.detections.text_files import TextLayout, read_text_files
 from ioukit.io.detections.xml_formats import read_cvat, read_voc
 from ioukit.io.formats import RASTER_EXTENSIONS, extension, is_scan
+from ioukit.io.memory import is_data_frame
 from ioukit.io.named_columns import NamedColumns
 from ioukit.io.names import read_names
 from ioukit.io.pairing import Entry
@@ -105,7 +106,7 @@ def _could_be_side(value: Any) -> bool:
     return (
         is_path(value)
         or isinstance(value, Mapping)
-        or hasattr(value, "itertuples")
+        or is_data_frame(value)
         or hasattr(value, "loadRes")
     )
 
@@ -214,7 +215,7 @@ def _in_memory(given: Any, role: str, how: SideReading) -> Detections:
         given = [given]
     if getattr(given, "empty", False) is True:  # a data frame without rows, and perhaps columns
         return coco_in_memory([], role)
-    if isinstance(given, Mapping) or hasattr(given, "itertuples"):
+    if isinstance(given, Mapping) or is_data_frame(given):
         return read_table(NamedColumns.of(given, role), how.box_format)
     if not isinstance(given, Iterable) or hasattr(given, "shape"):
         raise InputError(

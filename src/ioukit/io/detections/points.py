@@ -11,7 +11,7 @@ from ioukit.io import delimited
 from ioukit.io.detections.coco import plain_id
 from ioukit.io.detections.pictures import without_picture_extension
 from ioukit.io.detections.tables import IMAGE, SCORE, image_names
-from ioukit.io.memory import to_array
+from ioukit.io.memory import is_data_frame, to_array
 from ioukit.io.named_columns import NamedColumns
 from ioukit.io.sources import existing, is_path
 from ioukit.types.arrays import Array, Floats
@@ -40,7 +40,7 @@ def has_diameters(given: Any) -> bool:
     if is_path(given) and Path(given).suffix.lower() in (".csv", ".tsv"):
         header = delimited.read_rows(existing(given)).header
     else:
-        header = list(given) if isinstance(given, Mapping) or hasattr(given, "itertuples") else []
+        header = list(given) if isinstance(given, Mapping) or is_data_frame(given) else []
     return any(
         delimited.column_key(str(name)) in f"{_DIAMETER} {_RADIUS} coordx".split()
         for name in header
@@ -49,7 +49,7 @@ def has_diameters(given: Any) -> bool:
 
 def read_points(given: Any, role: str, value: str) -> Points:
     """`value` says what each point has: a `diameter` or a `score`."""
-    if not (is_path(given) or isinstance(given, Mapping) or hasattr(given, "itertuples")):
+    if not (is_path(given) or isinstance(given, Mapping) or is_data_frame(given)):
         raise InputError(f"{role} must be a table: a CSV file, a data frame or a dictionary.")
     table = NamedColumns.read(existing(given)) if is_path(given) else NamedColumns.of(given, role)
     scan, axes = table.find(IMAGE), table.find_all(_AXES) or table.find_all(_AXES[:2])

@@ -53,6 +53,15 @@ def shaped(
         side = _as_poses(side, is_reference)
     else:
         side = _as_boxes(side, 6 if shape == "box3d" else 4, threads)
+    if (
+        shape == "box"
+        and not is_reference
+        and (~side["boxed"] & (_kinds(side) != NO_OUTLINE)).any()
+    ):
+        side = side.warned(
+            f"{side.source} has outlines without boxes, and the boxes around them were scored. "
+            "For the outlines themselves, use --shape mask or rotated."
+        )
     if shape == "rotated":
         side = side.with_columns(corners=_corners(side))
     lacking = ~(given >= 0)

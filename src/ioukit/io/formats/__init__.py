@@ -41,7 +41,7 @@ def read_raster(path: Path, array: str | None = None) -> Raster:
     module = _READERS.get(extension(path.name))
     if module is None:
         raise InputError(
-            f"{path} is in no format that ioukit reads. Save it as PNG, TIFF, NIfTI, NRRD or NPY."
+            f"{path} is in no format that ioukit reads. Save it as, say, PNG, TIFF or NIfTI."
         )
     reader = importlib.import_module(f"{__name__}.{module}")
     with refusing(path):

@@ -51,9 +51,8 @@ def _from_segments(
         frames = frames > top / 2
     rows = defaultdict(list)
     for index, group in enumerate(groups):
-        rows[
-            int(_macro(data, group, "SegmentIdentificationSequence").ReferencedSegmentNumber)
-        ].append(index)
+        segment = _macro(data, group, "SegmentIdentificationSequence").ReferencedSegmentNumber
+        rows[int(segment)].append(index)
     shape = data.Columns, data.Rows, int(slices.max()) + 1
     masks = (
         (number, _volume(shape, frames[own] != 0, slices[own])) for number, own in rows.items()

@@ -6,6 +6,7 @@ canvas reaches as far as the outlines do, and is later fitted to the other side.
 
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,9 @@ _MOST_CROSSINGS = 3e8  # of an edge and a row of pixels
 
 def read(path: Path) -> Raster:
     if path.suffix.lower() != ".geojson":
-        return _painted(list(_rois(path)), ())
+        objects = list(_rois(path))
+        traced = path.name.lower().endswith("_rois.zip") and all(map(_is_pixel_chain, objects))
+        return _from_border_pixels(objects) if traced else _painted(objects, ())
     features = read_features(path)
     if len({feature.plane for feature in features}) > 1:
         raise FormatError("has outlines on several planes. Export a label image instead.")
@@ -78,6 +81,21 @@ def _rings(roi: Any) -> list[Floats]:
     if kind not in ("POLYGON", "FREEHAND", "TRACED"):
         raise FormatError(f"has a ROI without an area, of the kind {kind.lower()}. Delete it.")
     return [np.asarray(roi.coordinates(), np.float64)]
+
+
+def _is_pixel_chain(polygons: Sequence[Polygon]) -> bool:
+    ring = polygons[0][0]
+    return bool((ring % 1 == 0).all() and (ring >= 0).all() and (abs(np.diff(ring.T)) <= 1).all())
+
+
+def _from_border_pixels(objects: Sequence[Sequence[Polygon]]) -> Raster:
+    """Cellpose lists each object's outermost pixels, where ImageJ's outlines run around them."""
+    drawing = _painted([[[polygons[0][0] + 0.5]] for polygons in objects], ())
+    for number, polygons in enumerate(objects, start=1):
+        x, y = polygons[0][0].astype(np.intp).T
+        drawing.values[y, x] = number
+    text = "its vertices were read as the objects' outermost pixels, as Cellpose writes them."
+    return replace(drawing, notes=(inferred("border-pixels", text),))
 
 
 def _painted(objects: Sequence[Sequence[Polygon]], classes: tuple[str, ...]) -> Raster:

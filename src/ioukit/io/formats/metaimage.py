@@ -54,19 +54,15 @@ def _is_set(header: Header, *keys: str) -> bool:
 
 
 def _raster(header: Header, file: BufferedIOBase) -> Raster:
-    sizes, channels = (
-        [*map(int, header["DimSize"].split())],
-        int(header.get("ElementNumberOfChannels", 1)),
-    )
+    sizes = [*map(int, header["DimSize"].split())]
+    channels = int(header.get("ElementNumberOfChannels", 1))
     if len(sizes) not in (2, 3) or min(*sizes, channels) < 1:
         raise FormatError(f"has the size {header['DimSize']}, but a case has two or three axes.")
     if "BinaryData" in header and not _is_set(header, "BinaryData"):
         raise FormatError("holds its voxels as text. Save it again with ITK.")
     order = ">" if _is_set(header, "BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
-    dtype, shape = (
-        np.dtype(order + _TYPES[header["ElementType"].removesuffix("_ARRAY")]),
-        (channels, *sizes),
-    )
+    dtype = np.dtype(order + _TYPES[header["ElementType"].removesuffix("_ARRAY")])
+    shape = (channels, *sizes)
     require_affordable(shape, dtype.itemsize)
     length, skipped = math.prod(shape) * dtype.itemsize, int(header.get("HeaderSize", 0))
     if skipped:  # -1 says that the voxels are the end of the file.

@@ -49,7 +49,7 @@ def draw(result: Result, index: int, focus: int, image: Path | None) -> Drawing:
 
 def _boxes(result: Result, model: str, case: str) -> list[list[Box]]:
     """The reference's, and the detections that count; on each side the errors first."""
-    least = result._record.settings["score"]
+    least = result._record.settings["score_threshold"]
 
     def objects() -> Iterator[Box]:
         for row in result.table("objects").where(model=model, case=case):

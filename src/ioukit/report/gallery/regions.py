@@ -125,7 +125,7 @@ def lesions(record: Record, index: int) -> Scene:
         now = judge(replace(case, predictions=(source,)), options).marks[0]
         then = record.tables["scans"].where(model=record.evidence.models[model], case=case.name)
         counts = [len(now.best), np.isfinite(now.best).sum(), now.false.sum()]
-        if counts != [then[name][0] for name in ("lesions", "found", "false_positives")]:
+        if counts != [then[name][0] for name in ("lesions", "found", "fp")]:
             raise scene.changed(record, index)
         if not isinstance(source, Absent):
             theirs = scene.channels_on(frame, labels.geometry, source)[0] > 0

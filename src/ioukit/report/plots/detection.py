@@ -41,7 +41,7 @@ def precision_recall(
 
 def ap_by_iou(result: Result, ax: Axes | None = None, *, label: int | str | None = None) -> Axes:
     """AP against the IoU that a hit needs: the mean over the classes, or one class."""
-    table = _mean_or_class(canvas.table_of(result, "detection", "thresholds"), label)
+    table = _mean_or_class(canvas.table_of(result, "detection", "by_iou"), label)
     ax = canvas.prepared(ax, "IoU threshold", "ap")
     for index, model in enumerate(result.models):
         rows = table.where(model=model)
@@ -79,7 +79,7 @@ def error_kinds(result: Result, ax: Axes | None = None) -> Axes:
 
 def froc(result: Result, ax: Axes | None = None) -> Axes:
     """Sensitivity against false positives per scan, in its bootstrap band if it has one."""
-    table = canvas.table_of(result, "froc", "curve")
+    table = canvas.table_of(result, "froc", "curves")
     ax = canvas.prepared(ax, "false positives per scan", "sensitivity")
     most = np.nanmax(table["fp_per_scan"], initial=0)
     low = _RATES[0] if most >= 1 or most == 0 else 2 ** np.floor(np.log2(most / 16))

@@ -33,9 +33,8 @@ def differences(comparison: Comparison, ax: Axes | None = None) -> Axes:
     sides[common] = canvas.plain(models[focus[0].pair[common]])
     label = f"{measure.title}: {sides[1]} minus {sides[0]}"
     sizes = np.fmax.reduce(np.abs(ends[:, :-1, 0]), axis=0)
-    classes = np.argsort(-sizes, kind="stable")[
-        : min(np.isfinite(sizes).sum(), canvas.MOST_ROWS - 5)
-    ]
+    shown = min(np.isfinite(sizes).sum(), canvas.MOST_ROWS - 5)
+    classes = np.argsort(-sizes, kind="stable")[:shown]
     if len(classes) < 2 or len(focus) > _MOST_RIVALS:
         ax = canvas.prepared(ax, label, rows=1.4 * len(focus))
         for row, rival in enumerate(rivals):
@@ -89,10 +88,10 @@ def subgroups(result: Result, ax: Axes | None = None, *, metric: str | None = No
 
 def history(history: History, ax: Axes | None = None, *, metric: str | None = None) -> Axes:
     """A metric's course with its intervals. A ring marks the best run, and ! a significant drop."""
-    metrics = list(dict.fromkeys(history.table["metric"]))
+    metrics = list(dict.fromkeys(history.table()["metric"]))
     if metric not in (None, *metrics):
         raise OptionError(f"the history has no '{metric}'. {suggestion(metric, metrics)}")
-    table = history.table.where(metric=metric or metrics[0])
+    table = history.table().where(metric=metric or metrics[0])
     runs = list(dict.fromkeys(table["run"][np.argsort(table["time"], kind="stable")]))
     stepped = not np.isnan(table["step"]).any()
     ax = canvas.prepared(ax, "step" if stepped else "run", canvas.plain(metric or metrics[0]))

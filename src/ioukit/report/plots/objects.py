@@ -41,7 +41,7 @@ def _iou_counts(result: Result) -> tuple[str, list[Floats]]:
     return "reference objects", [np.histogram(own, _EDGES)[0] for own in ious]
 
 
-def f1_by_threshold(result: Result, ax: Axes | None = None) -> Axes:
+def f1_by_iou(result: Result, ax: Axes | None = None) -> Axes:
     """Pooled F1 against the IoU that a match needs."""
     canvas.table_of(result, "instance", "objects")
     sweep = sweep_of(result._record)
@@ -106,7 +106,7 @@ def transcripts_by_iou(result: Result, ax: Axes | None = None, *, model: str | N
     table = canvas.table_of(result, "transcripts", "by_iou")
     rows: Table = table.where(model=only_model(result._record, model))
     marks = [MOLECULES[k] for k in (0, 3, 1)]
-    parts = {mark.name: rows[mark.name.replace(" ", "_")] for mark in marks}
+    parts = {mark.name: rows[mark.name.replace(" ", "_") + "_rate"] for mark in marks}
     ax = canvas.prepared(ax, "of their molecules", "cells by IoU", rows=9)
     titles = [f"{row['iou']} ({row['cells']:,})" for row in rows]
     canvas.stacked_rows(ax, titles, parts, [mark.colour for mark in marks])

@@ -15,7 +15,7 @@ from ioukit.metrics.registry import measure_all
 from ioukit.results.evidence import ClassInfo, Evidence, Measured, collect, columns_of
 from ioukit.results.record import Headline, Record
 from ioukit.results.signature import digest
-from ioukit.results.table import Coded, Table, stack
+from ioukit.results.table import Coded, Part, Table, stack
 from ioukit.tasks.curve.options import CurveOptions
 from ioukit.tasks.curve.sides import CurveKey, Side, chosen, read_side, value_range
 from ioukit.tasks.reading import binary_mismatch
@@ -27,8 +27,6 @@ from ioukit.types.errors import InputError
 from ioukit.types.notes import Note
 from ioukit.types.signal import Signal
 from ioukit.types.text import counted
-
-Part = dict[str, Any]
 
 _NOTHING = Signal(np.empty(0), np.empty(0))
 _CONTINUITY = ("gaps", "gap_rows", "longest", "extras", "extra_rows", "flagged")
@@ -81,7 +79,7 @@ class CurveTask(CaseTask[CurveOptions]):
             "along": options.along,
             "labels": None if options.labels is None else list(options.labels),
             "ignore": list(options.ignore) or None,
-            "background": options.background or None,
+            "background": options.background,
             "binary": options.binary,
             "probability_threshold": options.probability_threshold,
             "value_range": {key: scale.as_setting() for key, scale in ranges.items()} or None,

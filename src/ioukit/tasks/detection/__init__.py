@@ -43,7 +43,7 @@ class DetectionAccumulator(Accumulator[_Pair]):
     >>> accumulator = DetectionAccumulator(metrics="ar@0.5")
     >>> reference = {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10]], "labels": [1, 1]}
     >>> prediction = {"boxes": [[0, 0, 10, 8]], "labels": [1], "scores": [0.9]}
-    >>> accumulator.update([reference], [prediction])
+    >>> accumulator.update(reference=[reference], prediction=[prediction])
     >>> accumulator.compute().value("ar@0.5")
     0.5
     """
@@ -52,7 +52,7 @@ class DetectionAccumulator(Accumulator[_Pair]):
     def __init__(self, **options: Any) -> None:
         super().__init__(DetectionTask(DetectionOptions.parse(options)))
 
-    def update(self, reference: Any, prediction: Any, ids: Iterable[Any] | None = None) -> None:
+    def update(self, *, reference: Any, prediction: Any, ids: Iterable[Any] | None = None) -> None:
         """Add a batch: on each side, a list with torchvision's dictionary for each image.
 
         `ids` name the images; by default the references' `image_id` does, if they have one.

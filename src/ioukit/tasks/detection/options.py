@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ioukit.io.detections.boxes import BOX_FORMATS
 from ioukit.io.detections.data_yaml import pose_numbers_of
@@ -140,6 +140,8 @@ class _Scoring(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class DetectionOptions(BoxOptions, _Scoring):
+    LEFT_OUT: ClassVar[tuple[str, ...]] = ("manifest",)  # Detections name their own images.
+
     def check(self) -> None:
         super().check()
         for name in self.area_range or ():

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from ioukit.measure.ranking import COCO_POINTS, FALSE, IGNORED, TRUE, Ranking
 from ioukit.metrics import detection as formulas
 from ioukit.metrics.ranked import Ranked
 from ioukit.results.spread import weighted_mean
-from ioukit.results.table import Coded, Table, stack
+from ioukit.results.table import Coded, Part, Table, stack
 from ioukit.tasks.detection import errors
 from ioukit.tasks.detection.errors import KINDS, Verdicts
 from ioukit.types.arrays import Array, Floats
 from ioukit.types.detections import Detections
 
-Part = dict[str, Any]
 BACKGROUND = "(background)"
 _SCORE_STEPS = 101
 _IOU_EDGES = np.arange(21) / 20
@@ -69,7 +67,7 @@ def _curves(study: Study) -> Iterator[Part]:
     }
 
 
-def _thresholds(study: Study) -> Iterator[Part]:
+def _by_iou(study: Study) -> Iterator[Part]:
     (precision, recall), present = formulas.summaries(study.view), study.present()
     steps = {"threshold": study.view.ranking.thresholds.round(12)}
     values = {"ap": precision[0], "ar": recall[0]}
@@ -103,9 +101,8 @@ def _scores(study: Study) -> Iterator[Part]:
     steps = np.linspace(ranking.scores.min(initial=0), ranking.scores.max(initial=1), _SCORE_STEPS)
     steps, counts = steps.round(12), np.zeros((2, len(present), _SCORE_STEPS))
     for index, (scores, *own) in enumerate(_running_counts(study)):
-        counts[:, index] = np.pad(own, ((0, 0), (1, 0)))[
-            :, np.searchsorted(-scores, -steps, "right")
-        ]
+        reaching = np.searchsorted(-scores, -steps, "right")
+        counts[:, index] = np.pad(own, ((0, 0), (1, 0)))[:, reaching]
     rates = _rates(counts[0], counts[1], ranking.references(study.view.draws[0])[present, None])
     means = {name: weighted_mean(np.nan_to_num(own).T) for name, own in rates.items()}
     yield {"label": None, "name": None, "average": "macro", "score": steps, **means}
@@ -121,7 +118,7 @@ def _classes(study: Study) -> Iterator[Part]:
         if hits.any():
             best[:, index] = scores[f1.argmax()], f1.max()
     counts = {"objects": tp + fn, "tp": tp, "fp": fp, "fn": fn, **_rates(tp, fp, tp + fn)}
-    yield {**study.classes(present), **counts, "best_score": best[0], "best_f1": best[1]}
+    yield {**study.classes(present), **counts, "best_score_threshold": best[0], "best_f1": best[1]}
 
 
 def _confusion(study: Study) -> Iterator[Part]:
@@ -185,7 +182,7 @@ def _detections(study: Study) -> Iterator[Part]:
     kinds, objects, overlaps = (column[rows] for column in judged.kinds)
     first, last = _where(study, judged.found, rows)
     partners = np.append(judged.truth.places(), np.nan).take(objects.astype(np.intp))
-    verdict = {"kind": Coded(kinds, KINDS), "iou": overlaps, "reference_place": partners}
+    verdict = {"kind": Coded(kinds, KINDS), "iou": overlaps, "partner": partners}
     yield {**first, "score": judged.found.numbers("score")[rows], **verdict, **last}
 
 
@@ -207,7 +204,7 @@ def _objects(study: Study) -> Iterator[Part]:
 _TABLES = {
     "classes": _classes,
     "curves": _curves,
-    "thresholds": _thresholds,
+    "by_iou": _by_iou,
     "scores": _scores,
     "confusion": _confusion,
     "overlaps": _overlaps,

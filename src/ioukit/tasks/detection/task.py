@@ -40,8 +40,6 @@ class DetectionTask(Task[DetectionOptions]):
 
     def __init__(self, options: DetectionOptions) -> None:
         super().__init__(options)
-        if options.manifest:
-            raise OptionError("--manifest pairs label images. Detections name their own images.")
         self.threads = options.threads or usable_cores()
         self._follow(Protocol(options))
 
@@ -114,6 +112,7 @@ class DetectionTask(Task[DetectionOptions]):
             if zero:
                 classes = counted(len(zero), "class", "classes")
                 yield f"{model} has {record.metrics[0]} 0 for {classes}: {listed(zero)}."
+            yield from _lost_to_precision(record, model)
 
     def _follow(self, protocol: Protocol) -> None:
         self.protocol, self.default_metrics = protocol, protocol.default_metrics()
@@ -174,7 +173,7 @@ class DetectionTask(Task[DetectionOptions]):
             "area_range": areas or None,
             "boundary_ratio": options.boundary_ratio if options.shape == "boundary" else None,
             "sigmas": list(options.sigmas or ()) or None,
-            "score": options.score_threshold,
+            "score_threshold": options.score_threshold,
             "match_iou": protocol.match_iou,
         }
 
@@ -189,9 +188,8 @@ class DetectionTask(Task[DetectionOptions]):
             yield from slips.of_pairing(truth, found, self.protocol.shapes)
             yield from slips.of_scores(found) if self.score_for_all is None else ()
             lvis = self.protocol.is_lvis
-            cut = found["image"][
-                self.protocol.cut_by_image(found) if lvis else matchings[model].cut.rows
-            ]
+            rows = self.protocol.cut_by_image(found) if lvis else matchings[model].cut.rows
+            cut = found["image"][rows]
             if len(cut):
                 yield (
                     f"{found.source}: the limit of {self.protocol.cap} for each image"
@@ -221,6 +219,18 @@ class DetectionTask(Task[DetectionOptions]):
             "worst_images": f"The images with the most errors, from score {score} on",
         }
         return tables, captions
+
+
+def _lost_to_precision(record: Record, model: str) -> Iterator[str]:
+    """The kinds of error are told at one threshold, which hides what the stricter ones cost."""
+    rows = record.tables["summary"].where(model=model, average="macro", group=None)
+    values = dict(zip(rows["metric"], rows["value"], strict=True))
+    strict, loose = values.get("ap", np.nan), values.get("ap@0.5", np.nan)
+    if loose - strict > 1 - loose and not record.settings["thresholds"]:
+        yield (
+            f"{model} loses most of its ap to imprecise shapes: {loose - strict:.3f} goes at "
+            f"thresholds above 0.5, and {1 - loose:.3f} at 0.5. See --errors --match-iou 0.75."
+        )
 
 
 def require_scores(found: Detections) -> None:

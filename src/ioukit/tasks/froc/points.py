@@ -101,10 +101,8 @@ def _judged(
 def _within_cap(marks: Points) -> Array:
     """Those that score above the first one too many, so that a tie with it goes too."""
     members = Members.of_images(best_first(all_rows(len(marks.values)), marks.values), marks.scans)
-    bar, first_cut = (
-        np.full(marks.scans.max(initial=0) + 1, -np.inf),
-        members.ranks() == _MOST_MARKS,
-    )
+    bar = np.full(marks.scans.max(initial=0) + 1, -np.inf)
+    first_cut = members.ranks() == _MOST_MARKS
     bar[members.cells[first_cut]] = marks.values[members.rows[first_cut]]
     return rows_where(marks.values > bar[marks.scans])
 

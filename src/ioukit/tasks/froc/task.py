@@ -21,10 +21,10 @@ from ioukit.metrics.ranked import Ranked
 from ioukit.results import ranked
 from ioukit.results.evidence import NO_CLASSES, Evidence
 from ioukit.results.record import Headline, Record
-from ioukit.results.resampling import Bootstrap, interval
+from ioukit.results.resampling import Bootstrap, interval, without_bias
 from ioukit.results.result import Result
 from ioukit.results.signature import digest, fingerprint
-from ioukit.results.table import Coded, Table, stack
+from ioukit.results.table import Coded, Part, Table, stack
 from ioukit.tasks.froc.marks import Marks, Trial
 from ioukit.tasks.froc.options import FrocOptions
 from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
@@ -41,7 +41,6 @@ _USERS = {
     **dict.fromkeys(("downsample", "pixel_size"), ("camelyon16",)),
     **dict.fromkeys(("shape", "class_offset", "box_format", "names"), ("iou",)),
 }
-Part = dict[str, Any]
 
 
 class FrocTask(Task[FrocOptions]):
@@ -63,7 +62,7 @@ class FrocTask(Task[FrocOptions]):
         edges = self.options.size_bins or _SIZE_BINS.get(protocol) or _thirds(first.sizes)
         with np.errstate(divide="ignore", invalid="ignore"):
             tables = _tables(trial, views, sorted(set(edges)))
-        captions = {"sizes": f"Lesions by {trial.size}, each size against all false positives"}
+        captions = {"by_size": f"Lesions by {trial.size}, each size against all false positives"}
         counts = np.bincount(first.lesion_scans, minlength=len(trial.scans))
         found = fingerprint([digest(np.sort(counts), np.sort(np.nan_to_num(first.sizes).round(2)))])
         result = assemble(
@@ -156,12 +155,12 @@ def _thirds(sizes: Floats) -> list[float]:
 
 
 def _tables(trial: Trial, views: Mapping[str, Ranked], edges: list[float]) -> dict[str, Table]:
-    parts: dict[str, list[Part]] = {"sizes": [], "curve": [], "lesions": [], "scans": []}
+    parts: dict[str, list[Part]] = {"by_size": [], "curves": [], "lesions": [], "scans": []}
     for model, marks in trial.marks.items():
         view = views[model]
         own = {
-            "sizes": _sizes(marks, view, edges),
-            "curve": [_curve(view)],
+            "by_size": _sizes(marks, view, edges),
+            "curves": [_curve(view)],
             "lesions": [_lesions(marks, view, tuple(trial.scans))],
             "scans": [_scans(marks, view, tuple(trial.scans))],
         }
@@ -211,7 +210,8 @@ def _band(record: Record) -> Table:
         low = high = np.full_like(values, np.nan)
         if bootstrap:
             drawn = np.concatenate([curves(draws) for draws in units.draws(bootstrap)], axis=1)
-            low, high = interval(drawn, units.effective(lesions[:, None], np.array(units.count)))
+            worth = units.effective(lesions[:, None], np.array(units.count))
+            low, high = without_bias(interval(drawn, worth), drawn, values)
     models = Coded(np.arange(len(values))[:, None], evidence.models)
     rows = {"fp_per_scan": _BAND_RATES, "sensitivity": values, "ci_low": low, "ci_high": high}
     return stack([{"model": models, **rows}])
@@ -234,7 +234,7 @@ def _scans(marks: Marks, view: Ranked, scans: tuple[str, ...]) -> Part:
     members = {
         "lesions": marks.lesion_scans[marks.counted],
         "found": marks.lesion_scans[marks.counted & ~np.isnan(marks.best)],
-        "false_positives": marks.mark_scans[marks.false],
+        "fp": marks.mark_scans[marks.false],
     }
     counts = {name: np.bincount(own, minlength=len(scans))[rows] for name, own in members.items()}
     return {"case": Coded(rows, scans), **counts, "top_score": highest[rows]}

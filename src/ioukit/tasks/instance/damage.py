@@ -64,12 +64,12 @@ def damage_tables(
     return {
         "damage": stack(overall),
         "damage_by_iou": stack(by_iou),
-        "thresholds": stack(thresholds),
+        "feature_thresholds": stack(thresholds),
     }
 
 
 def threshold_findings(record: Record) -> Iterator[str]:
-    if "thresholds" not in record.tables:
+    if "feature_thresholds" not in record.tables:
         return
     settings = record.settings
     aim = (
@@ -77,17 +77,24 @@ def threshold_findings(record: Record) -> Iterator[str]:
         f"{settings['feature_tolerance'] * 100:g}%"
     )
     for model in record.evidence.models:
-        *single, together = record.tables["thresholds"].where(model=model).rows()
+        *single, together = record.tables["feature_thresholds"].where(model=model).rows()
         if together["threshold"] is not None:
             yield (
                 f"For {model}, IoU >= {together['threshold']:g} keeps {aim}. "
                 f"{together['objects_kept']:.0%} of the reference objects reach it."
             )
             continue
+        if (
+            record.tables["damage_by_iou"].where(model=model, feature="size")["pairs"].sum()
+            < _FEWEST_PAIRS
+        ):
+            yield f"{model} has under {_FEWEST_PAIRS} pairs, too few to choose an IoU threshold."
+            continue
         met = [f"{r['feature']} (IoU >= {r['threshold']:g})" for r in single if r["threshold"]]
         yield (
             f"For {model}, no IoU threshold that {_FEWEST_PAIRS} or more pairs reach keeps {aim}."
             + (f" Taken alone, one does for {listed(met)}." if met else "")
+            + " The table damage_by_iou shows which --feature-tolerance could be met."
         )
 
 
@@ -100,7 +107,7 @@ def _damage(feature: _Feature, options: InstanceOptions) -> dict[str, Any]:
         "bias": bias,
         "spread": high - low,
         "within": feature.within(options.feature_tolerance).mean() if len(x) else np.nan,
-        "agreement": _concordance(x, y),
+        "concordance": _concordance(x, y),
     }
 
 

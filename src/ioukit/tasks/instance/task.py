@@ -145,14 +145,19 @@ class InstanceTask(CaseTask[InstanceOptions]):
         facts = next(iter(run.outcomes.values())).facts
         settings: dict[str, Any] = {
             "preset": options.preset,
-            "match": "iou>T" if options.strictly_above else "iou>=T",
+            "strictly_above": options.strictly_above,
             "match_iou": options.fate_iou,
-            "components": options.components and options.connectivity,
-            "classes": facts["classes"] != "none" and ("values" if options.per_class else "maps"),
+            "components": options.components,
+            "connectivity": options.connectivity if options.components else None,
+            "classes": None
+            if facts["classes"] == "none"
+            else "values"
+            if options.per_class
+            else "maps",
             "probability_threshold": options.probability_threshold,
             "min_size": options.min_size,
             "exclude_border": options.exclude_border,
-            "filter": bool(options.min_size or options.exclude_border) and options.filter,
+            "filter": options.filter if options.min_size or options.exclude_border else None,
             "roi": run.agreed("roi", "their region of interest", _ALL_OR_NONE) != "none",
             "ignore": list(options.ignore) or None,
             "sparse": options.sparse,

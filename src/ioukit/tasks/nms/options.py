@@ -16,25 +16,8 @@ _IOUS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _SWEPT = {"hard": _IOUS, "linear": _IOUS, "gaussian": (0.1, 0.3, 0.5, 0.7, 0.9)}
 _USUAL = {"hard": (0.5,), "linear": (LINEAR_IOU,), "gaussian": (SIGMA,)}
 
-# Of detection's options, those that serve nothing here and those that serve only the scoring.
-_UNUSED = (
-    "score_threshold",
-    "match_iou",
-    "errors",
-    "sigmas",
-    "boundary_ratio",
-    "meta",
-    "by",
-    "cluster",
-    "manifest",
-    "keep_going",
-    "resamples",
-    "seed",
-    "rater",
-    "name",
-    "step",
-    "tags",
-)
+# Of detection's options, those that serve the reading, and those that serve only the scoring.
+_OF_READING = ("shape", "pred_format", "box_format", "names", "images", "split", "threads", "quiet")
 _OF_SCORING = (
     "metrics",
     "protocol",
@@ -91,8 +74,8 @@ class NmsOptions(DetectionOptions):
     @classmethod
     def specs(cls) -> dict[str, tuple[Spec, Any]]:
         specs, inherited = super().specs(), DetectionOptions.specs()
-        own_first = sorted(specs, key=inherited.__contains__)
-        return {name: specs[name] for name in own_first if name not in _UNUSED}
+        own = [name for name in specs if name not in inherited]
+        return {name: specs[name] for name in (*own, *_OF_SCORING, *_OF_READING)}
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ioukit.results.blocks import Block
+from ioukit.results.storage import FORMAT
 from ioukit.tasks.nms.options import Setting
 from ioukit.types.text import counted
 
@@ -30,7 +31,7 @@ class Trial:
         if self.setting:
             named |= {"method": self.setting.method, self.setting.parameter: self.setting.value}
         values = {name: None if math.isnan(value) else value for name, value in self.values.items()}
-        return {**named, "kept": self.kept, **values}
+        return {**named, "kept": self.kept, "values": values}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ class Outcome:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "format": FORMAT,
             "trials": [trial.to_dict() for trial in (self.given, *self.trials)],
             "best": self.best.to_dict(),
             "signature": self.best.signature,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ioukit._core import Mask
+from ioukit.io.delimited import column_key
 from ioukit.measure.masks import label_masks, union
 from ioukit.measure.overlap import OverlapTable, sum_by
 from ioukit.types.arrays import Array
@@ -69,9 +70,12 @@ def class_masks(
     names = segment_names(reference)
     masks: dict[ClassKey, Mask] = {}
     if labels.segments and reference.segments:
+        spelt = {column_key(segment.name): segment.name for segment in reference.segments}
+        distinct = len({column_key(s.name) for s in labels.segments}) == len(labels.segments)
         for segment in labels.segments:
             held = layers[segment.layer] if 0 <= segment.layer < len(layers) else {}
-            masks[segment.name] = held.get(segment.value, Mask())
+            name = spelt.get(column_key(segment.name), segment.name) if distinct else segment.name
+            masks[name] = held.get(segment.value, Mask())
     elif any(layers):
         for side in (labels, reference):
             if len(segment_names(side)) < len(side.segments):

@@ -73,9 +73,8 @@ def _missed_structures(record: Record) -> Iterator[str]:
     evidence = record.evidence
     # A region repeats the classes that it joins, so it speaks only where they do not.
     counts = np.zeros(len(evidence.classes), bool)
-    counts[
-        list(evidence.averages.get("macro_foreground", evidence.averages.get("macro_regions", ())))
-    ] = True
+    members = evidence.averages.get("macro_foreground", evidence.averages.get("macro_regions", ()))
+    counts[list(members)] = True
     present = (evidence.terms["reference_size"] > 0) & counts
     predicted = (evidence.terms["predicted_size"] > 0) & counts
     for index, model in enumerate(evidence.models):

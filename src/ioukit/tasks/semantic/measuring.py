@@ -27,11 +27,14 @@ from ioukit.tasks.semantic.counts import (
 )
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.shapes import ShapeMeasurer
+from ioukit.tasks.semantic.slips import renamed_ids
 from ioukit.types.arrays import Array, Ints
 from ioukit.types.case import Case
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import LabelMap, Layer
+from ioukit.types.notes import Note
 
+_FEW_SLICES = 8
 REFERENCE_SIDE = -1  # beside the models' indices
 
 
@@ -97,6 +100,9 @@ class CaseMeasurer:
             **({} if self.label_maps[index] else dict(decoded.labels.names)),
             **self.names,
         }
+        if not (self.options.binary or self.label_maps[index] or decoded.labels.segments):
+            named = (dict(side.labels.names) for side in (self.reader.reference, decoded))
+            self.reader.notes += [Note(decoded.labels.source, t) for t in renamed_ids(*named)]
         prediction = self._renumbered(decoded, index)
         pairs, tables = None, {}
         if self.reference.segments or len(self.reference.layers) + len(prediction.layers) > 2:
@@ -182,6 +188,8 @@ class CaseMeasurer:
             runs = {key: mask.runs() for key, mask in self.reference_masks.items()}
         shape = self.reader.frame.shape
         spatial = [axis for axis, length in enumerate(shape) if length > 1] or [2]
+        if len(spatial) == 3 and min(shape) < _FEW_SLICES < sorted(shape)[1]:
+            spatial.remove(shape.index(min(shape)))  # Across a few slices, everything is thin.
         return {key: max(along[axis] for axis in spatial) for key, along in runs.items()}
 
 

@@ -1,9 +1,10 @@
 """Signs, over a whole run, that the ids do not mean what the options say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from ioukit.io.delimited import column_key
 from ioukit.results.evidence import Evidence
 from ioukit.results.table import Table
 from ioukit.tasks.semantic.counts import NO_CLASS
@@ -75,8 +76,25 @@ def _about_options(occurring: set[int], options: SemanticOptions) -> Iterator[st
             f"--names calls class 0 '{names[0]}', and has no name for class {len(names)}. "
             "A list of names starts at 0: does it lack a first line for the background?"
         )
+    named = [k for k, name in options.given_names.items() if column_key(name) == "background"]
+    if named and options.background_label not in (*named, None):
+        yield (
+            f"class {named[0]} is named background, but {options.background_label} is left out of "
+            f"the foreground's means. Use --background {named[0]}."
+        )
     if options.data_set and (foreign := sorted(occurring - options.data_set.names.keys())):
         yield f"{listed(foreign)}: not among the classes of {options.preset}, so in no mean."
+
+
+def renamed_ids(ours: Mapping[int, str], theirs: Mapping[int, str]) -> Iterator[str]:
+    """For files that name their own classes, as DICOM SEG does, and yet pair by id."""
+    ids = {column_key(name): label for label, name in ours.items() if name}
+    new = {old: ids.get(column_key(name), old) for old, name in theirs.items()}
+    if len(ids) == len(ours) and (moved := [f"{a}={b}" for a, b in new.items() if a != b]):
+        yield (
+            "the file gives its classes other ids than the reference gives those names, and they "
+            f"were paired by id. To pair them by name, use --label-map {','.join(moved)}"
+        )
 
 
 def permutations(confusion: Table | None, models: Sequence[str]) -> Iterator[str]:

@@ -233,7 +233,7 @@ def _confusion(run: Run) -> dict[str, Table]:
     if not all("confusion" in found.tables for _, _, found in run.each()):
         return {}
     parts = []
-    for model in run.models:
+    for model in dict.fromkeys(name for name, _, _ in run.each()):
         own = (found.tables["confusion"][0] for name, _, found in run.each() if name == model)
         rows = add_tables((np.column_stack(list(t.values())).astype(np.int64) for t in own), keys=2)
         reference, prediction, pixels = rows[rows[:, 1] != NO_CLASS].T

@@ -44,10 +44,8 @@ class Census:
     def add(self, other: "Census") -> None:
         for name in _COUNTS:
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        self.low, self.high = (
-            list(map(min, self.low, other.low)),
-            list(map(max, self.high, other.high)),
-        )
+        self.low = list(map(min, self.low, other.low))
+        self.high = list(map(max, self.high, other.high))
 
 
 class _Lookup:
@@ -89,7 +87,7 @@ class ModelTally:
         by_gene = self.tally.by_gene()
         totals = dict(zip(FATES, by_gene.sum(axis=0), strict=False))
         cells = self._cell_rows()
-        alike = cells["similarity"][~np.isnan(cells["similarity"])]
+        alike = cells["profile_similarity"][~np.isnan(cells["profile_similarity"])]
         terms = {
             **totals,
             "reference_size": totals["same_cell"] + totals["wrong_cell"] + totals["lost"],
@@ -112,13 +110,13 @@ class ModelTally:
         partner[pairs.reference], iou[pairs.reference] = pairs.prediction, pairs.iou
         received[pairs.reference] = self.tally.received()[pairs.prediction + 1]
         return {
-            "cell": Coded(np.arange(count), _names(self.reference)),
+            "id": Coded(np.arange(count), _names(self.reference)),
             "partner": Coded(partner + 1, (None, *_names(self.prediction))),
             "iou": iou,
             "size": self.reference.objects.sizes,
             **dict(zip(FATES[:3], self.tally.by_cell()[1:].T, strict=False)),
             "in_partner": received,
-            "similarity": self.tally.similarities()[1:],
+            "profile_similarity": self.tally.similarities()[1:],
         }
 
 
@@ -168,10 +166,8 @@ def _on_grid(found: Molecules, scene: Scene, census: Census) -> tuple[Ints, Ints
         np.floor(values, out=values)
         values -= scene.grid.corner[axis]
         low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-        census.low[axis], census.high[axis] = (
-            min(census.low[axis], low),
-            max(census.high[axis], high),
-        )
+        census.low[axis] = min(census.low[axis], low)
+        census.high[axis] = max(census.high[axis], high)
         all_inside &= bool(low >= 0 and high < length)
     genes = found.genes
     if not all_inside:

@@ -77,7 +77,7 @@ class TranscriptTask(CaseTask[TranscriptOptions]):
             "affine": options.affine and list(options.affine),
             "columns": options.columns and list(options.columns),
             "outline_units": options.outline_units,
-            "match_iou": options.match_iou or "none",
+            "match_iou": options.match_iou,
             "min_quality": options.min_quality,
             "drop_controls": options.drop_controls,
         }
@@ -135,15 +135,18 @@ def _by_iou(model: str, cells: Table) -> Iterator[dict[str, Any]]:
     bands |= {f"{a:g}-{b:g}": (a < iou) & (iou <= b) for a, b in pairwise(_IOU_BANDS)}
     for name, inside in bands.items():
         counts = {fate: cells[fate][inside].sum() for fate in FATES[:3]}
-        total, alike = sum(counts.values()), cells["similarity"][inside]
+        total, alike = sum(counts.values()), cells["profile_similarity"][inside]
         alike = alike[~np.isnan(alike)]
         if inside.any() or name == "no partner":
             yield {
                 "model": model,
                 "iou": name,
                 "cells": inside.sum(),
-                **{fate: count / total if total else np.nan for fate, count in counts.items()},
-                "similarity": alike.mean() if len(alike) else np.nan,
+                **{
+                    f"{fate}_rate": count / total if total else np.nan
+                    for fate, count in counts.items()
+                },
+                "profile_similarity": alike.mean() if len(alike) else np.nan,
             }
 
 

@@ -176,3 +176,15 @@ def test_a_size_that_few_images_hold_has_no_interval():
     lows = {m: result.summary.where(metric=m)["ci_low"] for m in ("ap_small", "ap_large")}
     assert np.isnan(lows["ap_small"]).all()
     assert lows["ap_large"].tolist() == [1, 1]
+
+
+def test_the_upper_end_of_a_mean_distance_is_the_bootstrap_ts():
+    shifts = np.array([1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 8, 11, 17, 26])
+    truth = np.arange(40) < 5
+    models = [np.roll(truth, shift) for shift in shifts]
+    result = ioukit.evaluate_semantic([truth] * 15, models, metrics="hd", resamples=20_000)
+    (row,) = result.summary.where(label=1, aggregation="case_mean")
+    drawn = np.random.default_rng(1).choice(shifts, (100_000, 15))
+    lowest_t = np.quantile((drawn.mean(axis=1) - shifts.mean()) / drawn.std(axis=1), 0.025)
+    assert row["value"] == pytest.approx(shifts.mean())
+    assert row["ci_high"] == pytest.approx(shifts.mean() - lowest_t * shifts.std(), rel=0.03)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ioukit.measure.parallel import in_order
+from ioukit.metrics.registry import Kind
 from ioukit.results.estimators import (
     PER_CASE,
     Batch,
@@ -21,6 +22,7 @@ from ioukit.results.resampling import (
     Bootstrap,
     Units,
     interval,
+    with_long_tail,
     without_bias,
 )
 from ioukit.results.table import Table, equal, stored_columns
@@ -107,4 +109,25 @@ def _intervals(
         if record.evidence.rankings:
             whole = metric.estimates(Batch(record, units.cases), aggregation)[:, 0]
             ends = without_bias(ends, drawn, whole)
+        elif aggregation == "case_mean" and metric.request.metric.kind is Kind.DISTANCE:
+            whole = metric.estimates(Batch(record, units.cases), aggregation)[:, 0]
+            ends = with_long_tail(ends, drawn, whole, *_errors(metric, units, bootstrap))
         yield metric.request.text, aggregation, ends
+
+
+def _errors(metric: Estimator, units: Units, bootstrap: Bootstrap) -> tuple[Floats, Floats]:
+    """The standard errors of means over cases: in each draw, and in the sample itself."""
+    values = metric.by_case[:, units.cases, : len(metric.scorer.classes)]
+    counts = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
+    pulls = np.nan_to_num(values - np.nansum(values, axis=1, keepdims=True) / counts) / counts
+    # An average is pulled by the sum of its classes' pulls. Only ratios of errors are used.
+    sums = [pulls[..., own].sum(axis=-1, keepdims=True) for own in metric.scorer.averages.values()]
+    pulls = units.totals(np.concatenate([pulls, *sums], axis=-1).swapaxes(0, 1)).swapaxes(0, 1)
+    one_of_each = np.unique(units.of_case, return_index=True)[1]
+
+    def errors(weights: Floats) -> Floats:
+        squares = weights @ np.square(pulls) - np.square(weights @ pulls) / units.count
+        return np.asarray(np.sqrt(np.maximum(squares, 0)))
+
+    drawn = [errors(draws[:, one_of_each].astype(np.float64)) for draws in units.draws(bootstrap)]
+    return joined(drawn), errors(np.ones((1, units.count)))

@@ -120,6 +120,22 @@ def without_bias(
     return low.clip(0, whole), high.clip(whole, 1)
 
 
+def with_long_tail(
+    ends: tuple[Floats, Floats], drawn: Floats, whole: Floats, errors: Floats, error: Floats
+) -> tuple[Floats, Floats]:
+    """For means of distances, whose sample lacks the rare large ones more often than not.
+
+    The upper end is the bootstrap-t's, if that is higher. A lone outlier would send that to
+    infinity, so it may lie only three times as far from the estimate.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shortfalls = (whole[..., None, :] - drawn) * error / errors
+    ordered = np.sort(np.moveaxis(shortfalls.clip(-1e300, 1e300), -2, -1))
+    reach = quantiles(ordered, (~np.isnan(ordered)).sum(axis=-1), np.array([0.975]))[..., 0]
+    usual = ends[1] - whole
+    return ends[0], ends[1] + (np.nan_to_num(reach) - usual).clip(0, 2 * np.maximum(usual, 0))
+
+
 def student_quantile(freedom: int) -> float:
     """Its 97.5% point, by Fisher's series. Importing SciPy would cost more than most runs do."""
     terms = (

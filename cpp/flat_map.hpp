@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "bits.hpp"
+
 namespace ioukit {
 
 struct IdPair {
@@ -38,6 +40,8 @@ public:
         return slots_[slot] ? entries_[slots_[slot] - 1].value : insert(slot, key);
     }
 
+    void prefetch(const Key& key) const { ioukit::prefetch(&slots_[scramble(key) >> shift_]); }
+
     const std::vector<Entry>& entries() const { return entries_; }
 
     // Gives up the entries, sorted by key.
@@ -66,10 +70,14 @@ private:
     }
 
     void grow() {
+        constexpr size_t kAhead = 16;
         slots_.assign(slots_.size() * 2, 0);
         --shift_;
         for (size_t index = 0; index < entries_.size(); ++index) {
-            slots_[find(entries_[index].key)] = static_cast<uint32_t>(index + 1);
+            if (index + kAhead < entries_.size()) prefetch(entries_[index + kAhead].key);
+            size_t slot = scramble(entries_[index].key) >> shift_;
+            while (slots_[slot]) slot = (slot + 1) & (slots_.size() - 1);
+            slots_[slot] = static_cast<uint32_t>(index + 1);
         }
     }
 

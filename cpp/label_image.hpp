@@ -59,12 +59,17 @@ struct LabelImage {
     const char* data;
     std::array<int64_t, 3> shape;
     int64_t slice_bytes, row_bytes;
+    bool has_bytes;  // unsigned ones
     RowEncoder encode;
     ChangeFinder find_changes;
 
+    const uint8_t* row(int64_t z, int64_t y) const {
+        return reinterpret_cast<const uint8_t*>(data + z * slice_bytes + y * row_bytes);
+    }
+
     // Fills `runs`, which has room for a run a pixel, and returns how many the row has.
     size_t read_row(int64_t z, int64_t y, std::vector<Run>& runs) const {
-        return encode(data + z * slice_bytes + y * row_bytes, shape[2], find_changes, runs.data());
+        return encode(row(z, y), shape[2], find_changes, runs.data());
     }
 
     std::vector<Run> row_buffer() const { return std::vector<Run>(static_cast<size_t>(shape[2])); }

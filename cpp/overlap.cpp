@@ -8,6 +8,53 @@ namespace ioukit {
 namespace {
 
 constexpr int64_t kBandPixels = 1 << 16, kLeastBandRows = 32;
+// A row with a run for every few pixels is noise. So many further rows are taken to be noise too.
+constexpr size_t kPixelsPerNoisyRun = 10, kLeastNoisyRuns = 16;
+constexpr int kNoisyRows = 31;
+// Neighbours often have one pair of ids. With a count each, they need not wait for each other.
+constexpr size_t kByteIds = 256, kLanes = 4;
+constexpr int64_t kLeastBytes = kByteIds * kByteIds * kLanes;  // to repay setting those up
+constexpr size_t kPairsBeyondCache = 1 << 17, kRunsAhead = 6;
+
+class PairCounter {
+public:
+    void add_runs(const Run* a, const Run* b, size_t in_b) {
+        const Run* const last = b + in_b - 1;
+        const bool beyond_cache = counts_.entries().size() > kPairsBeyondCache;
+        for (int64_t start = 0; start < last->stop;) {
+            if (beyond_cache)
+                counts_.prefetch({a->id, b[std::min<size_t>(kRunsAhead, last - b)].id});
+            const int64_t stop = std::min(a->stop, b->stop);
+            counts_[{a->id, b->id}] += stop - start;
+            a += a->stop == stop;
+            b += b->stop == stop;
+            start = stop;
+        }
+    }
+
+    void add_bytes(const uint8_t* a, const uint8_t* b, size_t width) {
+        of_bytes_.resize(kByteIds * kByteIds * kLanes);
+        int64_t* const counts = of_bytes_.data();
+        for (size_t x = 0; x < width; ++x) ++counts[(a[x] * kByteIds + b[x]) * kLanes + x % kLanes];
+    }
+
+    std::vector<int64_t> table() && {
+        for (size_t at = 0; at < of_bytes_.size(); ++at) {
+            const auto pair = static_cast<int64_t>(at / kLanes);
+            if (of_bytes_[at]) counts_[{pair >> 8, pair & 255}] += of_bytes_[at];
+        }
+        const auto entries = std::move(counts_).sorted();
+        std::vector<int64_t> rows;
+        rows.reserve(3 * entries.size());
+        for (const auto& [ids, count] : entries)
+            rows.insert(rows.end(), {ids.first, ids.second, count});
+        return rows;
+    }
+
+private:
+    FlatMap<IdPair, int64_t> counts_;
+    std::vector<int64_t> of_bytes_;
+};
 
 }  // namespace
 
@@ -17,23 +64,24 @@ std::vector<int64_t> count_overlaps(const LabelImage& reference, const LabelImag
     if (reference.shape != prediction.shape) throw std::invalid_argument("the shapes differ");
     const int64_t depth = reference.shape[0], height = reference.shape[1],
                   width = reference.shape[2];
-    FlatMap<IdPair, int64_t> counts;
+    const bool countable_by_pixel = reference.has_bytes && prediction.has_bytes && !of_prediction &&
+                                    depth * height * width >= kLeastBytes;
+    const size_t noisy_runs = std::max<size_t>(width / kPixelsPerNoisyRun, kLeastNoisyRuns);
+    PairCounter counter;
     std::vector<Run> reference_runs = reference.row_buffer();
     std::vector<Run> predicted_runs = prediction.row_buffer();
+    int noisy_rows = 0;
     const auto count_row = [&](int64_t z, int64_t y) {
         const size_t in_reference = reference.read_row(z, y, reference_runs);
-        const size_t in_prediction = prediction.read_row(z, y, predicted_runs);
         if (of_reference) of_reference->add_row(z, y, reference_runs.data(), in_reference);
-        if (of_prediction) of_prediction->add_row(z, y, predicted_runs.data(), in_prediction);
-        const Run* a = reference_runs.data();
-        const Run* b = predicted_runs.data();
-        for (int64_t start = 0; start < width;) {
-            const int64_t stop = std::min(a->stop, b->stop);
-            counts[{a->id, b->id}] += stop - start;
-            a += a->stop == stop;
-            b += b->stop == stop;
-            start = stop;
+        if (noisy_rows) {
+            --noisy_rows;
+            return counter.add_bytes(reference.row(z, y), prediction.row(z, y), width);
         }
+        const size_t in_prediction = prediction.read_row(z, y, predicted_runs);
+        if (of_prediction) of_prediction->add_row(z, y, predicted_runs.data(), in_prediction);
+        counter.add_runs(reference_runs.data(), predicted_runs.data(), in_prediction);
+        if (countable_by_pixel && in_prediction > noisy_runs) noisy_rows = kNoisyRows;
     };
     const int64_t band =
         order == RowOrder::kInBands ? std::max(kBandPixels / width, kLeastBandRows) : height;
@@ -42,12 +90,7 @@ std::vector<int64_t> count_overlaps(const LabelImage& reference, const LabelImag
             for (int64_t y = top; y < std::min(top + band, height); ++y) count_row(z, y);
         }
     }
-    const auto entries = std::move(counts).sorted();
-    std::vector<int64_t> table;
-    table.reserve(3 * entries.size());
-    for (const auto& [ids, count] : entries)
-        table.insert(table.end(), {ids.first, ids.second, count});
-    return table;
+    return std::move(counter).table();
 }
 
 }  // namespace ioukit

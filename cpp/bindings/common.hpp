@@ -62,8 +62,10 @@ inline LabelImage label_image(const Pixels& pixels) {
         image.shape[axis] = static_cast<int64_t>(pixels.shape(axis));
     image.slice_bytes = pixels.stride(0) * static_cast<int64_t>(pixels.itemsize());
     image.row_bytes = pixels.stride(1) * static_cast<int64_t>(pixels.itemsize());
-    with_integer_type(pixels.dtype(),
-                      [&](auto pixel) { image.encode = detail::encode_row<decltype(pixel)>; });
+    with_integer_type(pixels.dtype(), [&](auto pixel) {
+        image.encode = detail::encode_row<decltype(pixel)>;
+        image.has_bytes = std::is_same_v<decltype(pixel), uint8_t>;
+    });
     image.find_changes = change_finder(pixels.itemsize());
     return image;
 }

@@ -94,3 +94,13 @@ def test_any_true_byte_is_one():
 def test_core_checks_what_comes_from_outside(call):
     with pytest.raises((TypeError, ValueError)):
         call(np.ones((2, 3, 4), np.uint8))
+
+
+@pytest.mark.parametrize(("dtype", "ids"), [("u1", 256), ("i1", 256), ("u2", 1000)])
+def test_noise_between_calm_rows(dtype, ids):
+    sides = np.random.default_rng(0).integers(ids, size=(2, 3, 300, 401)).astype(dtype)
+    sides[:, :, 100:180] = 7
+    table = overlap_table(*map(Layer, sides))
+    expected = Counter(zip(*(side.ravel().tolist() for side in sides), strict=True))
+    pairs = zip(table.reference.tolist(), table.prediction.tolist(), strict=True)
+    assert list(zip(pairs, table.pixels.tolist(), strict=True)) == sorted(expected.items())

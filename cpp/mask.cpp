@@ -6,13 +6,17 @@
 
 namespace ioukit {
 
-std::vector<std::pair<int64_t, Mask>> split_labels(const LabelImage& image, Point origin,
-                                                   std::optional<int64_t> skip) {
+void require_within_extent(const LabelImage& image, Point origin) {
     for (int axis = 0; axis < 3; ++axis) {
         if (origin[axis] < 0 || origin[axis] > kMaxExtent - image.shape[axis]) {
             throw std::invalid_argument("the image is too long for a mask");
         }
     }
+}
+
+std::vector<std::pair<int64_t, Mask>> split_labels(const LabelImage& image, Point origin,
+                                                   std::optional<int64_t> skip) {
+    require_within_extent(image, origin);
     FlatMap<int64_t, Spans> found;
     for_each_run(image, [&](int64_t id, int64_t z, int64_t y, int64_t start, int64_t stop) {
         if (id == skip) return;
@@ -55,6 +59,18 @@ Point count_runs(const Spans& spans) {
 Spans moved(Spans spans, int64_t shift) {
     for (Span& span : spans) span = {span.start + shift, span.stop + shift};
     return spans;
+}
+
+Spans cropped(const Spans& spans, const Box& box) {
+    Spans kept;
+    for (const Span& span : spans) {
+        const auto [z, y, x] = unpack(span.start);
+        if (z < box.low[0] || z > box.high[0] || y < box.low[1] || y > box.high[1]) continue;
+        const int64_t first = std::max(x, box.low[2]);
+        const int64_t last = std::min(x + span.length() - 1, box.high[2]);
+        if (first <= last) kept.push_back({pack(z, y, first), pack(z, y, last) + 1});
+    }
+    return kept;
 }
 
 Spans intersect(const Spans& a, const Spans& b, int64_t shift) {

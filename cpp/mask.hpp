@@ -49,6 +49,8 @@ struct Mask {
     Spans spans;
 };
 
+void require_within_extent(const LabelImage& image, Point origin);
+
 // One mask for each id but `skip`, sorted by id. `origin` is where the image's first pixel lies.
 std::vector<std::pair<int64_t, Mask>> split_labels(const LabelImage& image, Point origin,
                                                    std::optional<int64_t> skip);
@@ -60,6 +62,7 @@ int64_t area(const Spans& spans);
 Point count_runs(const Spans& spans);
 
 Spans moved(Spans spans, int64_t shift);
+Spans cropped(const Spans& spans, const Box& box);
 
 // Calls visit(index in a, index in b, shared span) for each pair of spans that could meet. If the
 // two do not, the shared span has no positive length: that spares callers that only add a branch.

@@ -2,24 +2,31 @@
 
 #include <stdexcept>
 
+#include "exact_sums.hpp"
+
 namespace ioukit {
 namespace {
 
-// Coordinates count from the object's first pixel, so that far objects lose no digits.
-struct Moments {
-    double size = 0;
-    std::array<double, 3> origin{}, sum{};
-    std::array<double, kCovarianceColumns> products{};
+int64_t squares_below(int64_t k) { return (k - 1) * k * (2 * k - 1) / 6; }
 
-    void add_run(std::array<double, 3> centre, double length) {
-        if (size == 0) origin = centre;
-        size += length;
-        for (int axis = 0; axis < 3; ++axis) centre[axis] -= origin[axis];
-        for (int a = 0, k = 0; a < 3; ++a) {
-            sum[a] += length * centre[a];
-            for (int b = a; b < 3; ++b) products[k++] += length * centre[a] * centre[b];
+// Whole numbers throughout, so that the moments of an object's parts add up exactly.
+struct Moments {
+    int64_t size = 0;
+    std::array<int64_t, 3> sum{};
+    std::array<int64_t, 6> low{}, high{};
+
+    void add_run(int64_t z, int64_t y, int64_t start, int64_t stop) {
+        const int64_t n = stop - start, xs = n * (start + stop - 1) / 2;
+        const int64_t products[] = {n * z * z, n * z * y,
+                                    z * xs,    n * y * y,
+                                    y * xs,    squares_below(stop) - squares_below(start)};
+        size += n;
+        sum = {sum[0] + n * z, sum[1] + n * y, sum[2] + xs};
+        for (size_t k = 0; k < low.size(); ++k) {
+            const int64_t total = low[k] + products[k];
+            low[k] = total & kDigitMask;
+            high[k] += total >> kDigitBits;
         }
-        products.back() += length * (length * length - 1) / 12;  // the run's own spread
     }
 };
 
@@ -65,19 +72,20 @@ std::vector<int64_t> object_extents(const LabelImage& image) {
     return std::move(counter).table();
 }
 
-std::vector<double> object_covariances(const LabelImage& image) {
+std::vector<int64_t> object_moments(const LabelImage& image, Point origin) {
+    require_within_extent(image, origin);
     FlatMap<int64_t, Moments> found;
     for_each_run(image, [&](int64_t id, int64_t z, int64_t y, int64_t start, int64_t stop) {
-        if (id == 0) return;
-        found[id].add_run({double(z), double(y), double(start + stop - 1) / 2},
-                          double(stop - start));
+        if (id)
+            found[id].add_run(z + origin[0], y + origin[1], start + origin[2], stop + origin[2]);
     });
-    std::vector<double> rows;
-    for (const auto& [id, m] : std::move(found).sorted()) {
-        for (int a = 0, k = 0; a < 3; ++a) {
-            for (int b = a; b < 3; ++b)
-                rows.push_back((m.products[k++] - m.sum[a] * m.sum[b] / m.size) / m.size);
-        }
+    std::vector<int64_t> rows;
+    rows.reserve(kMomentColumns * found.entries().size());
+    for (const auto& [id, moments] : std::move(found).sorted()) {
+        rows.insert(rows.end(), {id, moments.size});
+        rows.insert(rows.end(), moments.sum.begin(), moments.sum.end());
+        rows.insert(rows.end(), moments.low.begin(), moments.low.end());
+        rows.insert(rows.end(), moments.high.begin(), moments.high.end());
     }
     return rows;
 }

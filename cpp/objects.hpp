@@ -8,6 +8,7 @@
 
 #include "flat_map.hpp"
 #include "label_image.hpp"
+#include "mask.hpp"
 
 namespace ioukit {
 
@@ -38,23 +39,9 @@ private:
     FlatMap<int64_t, Extent> extents_;
 };
 
-// Rows of the covariances zz, zy, zx, yy, yx, xx of the pixels' centres.
-constexpr size_t kCovarianceColumns = 6;
-std::vector<double> object_covariances(const LabelImage& image);
-
-// The sum of value(z, y, x) over each object.
-template <class Value>
-std::vector<double> object_sums(const LabelImage& image, Value value) {
-    FlatMap<int64_t, double> sums;
-    for_each_run(image, [&](int64_t id, int64_t z, int64_t y, int64_t start, int64_t stop) {
-        if (id == 0) return;
-        double sum = 0;
-        for (int64_t x = start; x < stop; ++x) sum += value(z, y, x);
-        sums[id] += sum;
-    });
-    std::vector<double> rows;
-    for (const auto& entry : std::move(sums).sorted()) rows.push_back(entry.value);
-    return rows;
-}
+// Rows of id, size, the sums of z, y and x, and then the sums of zz, zy, zx, yy, yx and xx: first
+// the lowest 32 bits of each, then the rest. `origin` is where the image's first pixel lies.
+constexpr size_t kMomentColumns = 17;
+std::vector<int64_t> object_moments(const LabelImage& image, Point origin);
 
 }  // namespace ioukit

@@ -30,19 +30,68 @@ auto on_both(Operation operation) {
     };
 }
 
+using Masks = std::vector<const Mask*>;
+
+// By halves, since the masks of an image's blocks interleave.
+Spans unite_range(const Masks& masks, size_t begin, size_t end) {
+    if (end - begin < 2) return begin == end ? Spans{} : masks[begin]->spans;
+    const size_t middle = (begin + end) / 2;
+    return unite(unite_range(masks, begin, middle), unite_range(masks, middle, end));
+}
+
 // Masks from the slabs of one image follow each other, and then only need to be strung together.
-Mask unite_all(const std::vector<const Mask*>& masks) {
-    Spans all;
+Mask unite_all(const Masks& masks) {
+    size_t count = 0;
+    bool in_turn = true;
+    int64_t reached = -1;
     for (const Mask* mask : masks) {
         if (!mask) throw nb::type_error("expected masks");
-        if (all.empty() || mask->spans.empty() || all.back().stop < mask->spans.front().start) {
-            all.insert(all.end(), mask->spans.begin(), mask->spans.end());
+        if (mask->spans.empty()) continue;
+        count += mask->spans.size();
+        in_turn = in_turn && reached < mask->spans.front().start;
+        reached = mask->spans.back().stop;
+    }
+    return without_gil(count, [&] {
+        Spans all;
+        if (in_turn) {
+            all.reserve(count);
+            for (const Mask* mask : masks)
+                all.insert(all.end(), mask->spans.begin(), mask->spans.end());
         } else {
-            all = unite(all, mask->spans);
+            all = unite_range(masks, 0, masks.size());
+            all.shrink_to_fit();
+        }
+        return Mask{std::move(all)};
+    });
+}
+
+Array<int64_t> state_of(const Mask& mask) {
+    std::vector<int64_t> edges;
+    edges.reserve(2 * mask.spans.size());
+    for (const Span& span : mask.spans) edges.insert(edges.end(), {span.start, span.stop});
+    return to_numpy(std::move(edges));
+}
+
+void restore(Mask& mask, const Column<int64_t>& edges) {
+    Spans spans(edges.size() / 2);
+    for (size_t i = 0; i < spans.size(); ++i) {
+        const Span span = spans[i] = {edges(2 * i), edges(2 * i + 1)};
+        const auto [z, y, x] = unpack(span.start);
+        if (span.start <= (i ? spans[i - 1].stop : -1) || span.stop <= span.start ||
+            std::max(z, y) >= kMaxExtent || span.length() > kMaxExtent - x) {
+            throw std::invalid_argument("these are not the spans of a mask");
         }
     }
-    all.shrink_to_fit();
-    return {std::move(all)};
+    new (&mask) Mask{std::move(spans)};
+}
+
+Array<int64_t> run_table(const Pixels& pixels, std::optional<int64_t> skip) {
+    const LabelImage image = label_image(pixels);
+    std::vector<int64_t> rows;
+    for_each_run(image, [&](int64_t id, int64_t z, int64_t y, int64_t start, int64_t stop) {
+        if (id != skip) rows.insert(rows.end(), {id, z * image.shape[1] + y, start, stop});
+    });
+    return to_numpy(std::move(rows), 4);
 }
 
 Array<int64_t> span_table(const Mask& mask) {
@@ -102,6 +151,12 @@ void bind_sets(nb::class_<Mask>& mask) {
                  const Box box = bounds(self.spans);
                  return std::pair(box.low, box.high);
              })
+        .def("within",
+             [](const Mask& self, Point low, Point high) {
+                 return Mask{cropped(self.spans, {low, high})};
+             })
+        .def("__getstate__", state_of)
+        .def("__setstate__", restore)
         .def("spans", span_table)
         .def("paint", paint, "canvas"_a.noconvert(), "origin"_a, "values"_a.noconvert());
 }
@@ -150,6 +205,7 @@ void bind_masks(nb::module_& module) {
     nb::class_<Mask> mask(module, "Mask");
     bind_sets(mask);
     bind_shapes(mask);
+    module.def("list_runs", run_table, "pixels"_a.noconvert(), "skip"_a.none());
     module.def("unite", unite_all, "masks"_a);
     module.def(
         "split_labels",

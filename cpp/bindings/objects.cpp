@@ -1,12 +1,17 @@
 #include "../objects.hpp"
 
+#include <nanobind/stl/array.h>
+
+#include "../exact_sums.hpp"
 #include "../matching.hpp"
 #include "common.hpp"
 
 namespace ioukit {
 namespace {
 
-Array<double> sums(const Pixels& labels, const Pixels& values) {
+using DigitRows = nb::ndarray<const int64_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
+
+Array<int64_t> sums(const Pixels& labels, const Pixels& values) {
     const LabelImage image = label_image(labels);
     require_aligned(values);
     for (size_t axis = 0; axis < 3; ++axis) {
@@ -14,15 +19,31 @@ Array<double> sums(const Pixels& labels, const Pixels& values) {
             throw std::invalid_argument("the shapes differ");
     }
     const int64_t slice = values.stride(0), row = values.stride(1), column = values.stride(2);
-    std::vector<double> found;
+    std::vector<int64_t> found;
     with_type<uint8_t, uint16_t, int16_t, float, double>(values.dtype(), [&](auto zero) {
         const auto* first = static_cast<const decltype(zero)*>(values.data());
         const auto value = [=](int64_t z, int64_t y, int64_t x) {
-            return static_cast<double>(first[z * slice + y * row + x * column]);
+            return first[z * slice + y * row + x * column];
         };
         found = without_gil(labels.size(), [&] { return object_sums(image, value); });
     });
-    return to_numpy(std::move(found));
+    return to_numpy(std::move(found), 3);
+}
+
+Array<double> rounded(const DigitRows& rows) {
+    return to_numpy(rounded_sums(rows.data(), rows.shape(0)));
+}
+
+Array<int64_t> extents(const Pixels& labels) {
+    const LabelImage image = label_image(labels);
+    return to_numpy(without_gil(labels.size() / 16, [&] { return object_extents(image); }),
+                    kExtentColumns);
+}
+
+Array<int64_t> moments(const Pixels& labels, Point origin) {
+    const LabelImage image = label_image(labels);
+    return to_numpy(without_gil(labels.size() / 16, [&] { return object_moments(image, origin); }),
+                    kMomentColumns);
 }
 
 Array<int64_t> match(const Column<int64_t>& rows, const Column<int64_t>& columns,
@@ -33,22 +54,12 @@ Array<int64_t> match(const Column<int64_t>& rows, const Column<int64_t>& columns
     return to_numpy(without_gil(edges.count, [&] { return best_matching(edges, most_pairs); }));
 }
 
-// Makes a binding of a kernel that gives a row of `columns` values for each object.
-template <class Kernel>
-auto per_object(Kernel kernel, size_t columns) {
-    return [=](const Pixels& labels) {
-        const LabelImage image = label_image(labels);
-        return to_numpy(without_gil(labels.size() / 16, [&] { return kernel(image); }), columns);
-    };
-}
-
 }  // namespace
 
 void bind_objects(nb::module_& module) {
-    module.def("object_extents", per_object(object_extents, kExtentColumns),
-               "labels"_a.noconvert());
-    module.def("object_covariances", per_object(object_covariances, kCovarianceColumns),
-               "labels"_a.noconvert());
+    module.def("object_extents", extents, "labels"_a.noconvert());
+    module.def("object_moments", moments, "labels"_a.noconvert(), "origin"_a);
+    module.def("rounded_sums", rounded, "rows"_a.noconvert());
     module.def("object_sums", sums, "labels"_a.noconvert(), "values"_a.noconvert());
     module.def("best_matching", match, "rows"_a.noconvert(), "columns"_a.noconvert(),
                "weights"_a.noconvert(), "most_pairs"_a);

@@ -21,6 +21,11 @@ auto distances_to(const Surface& self, const Surface& other, std::array<double, 
 void bind_surfaces(nb::module_& module) {
     nb::class_<Surface>(module, "Surface")
         .def_prop_ro("size", [](const Surface& self) { return area(self.spans); })
+        .def("within",
+             [](const Surface& self, Point low, Point high) {
+                 if (!self.weights.empty()) throw std::invalid_argument("the points have weights");
+                 return Surface{cropped(self.spans, {low, high}), {}};
+             })
         .def("distances_to", distances_to, "other"_a, "spacing"_a, "limit"_a);
     module.def(
         "border_pixels",

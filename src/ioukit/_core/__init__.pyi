@@ -30,6 +30,8 @@ class Mask:
         """For each span, how many of its pixels lie in `other`."""
     def bounds(self) -> tuple[list[int], list[int]]:
         """The first and the last corner of the bounding box."""
+    def within(self, low: Sequence[int], high: Sequence[int], /) -> Mask:
+        """The part in a box, to which both corners belong."""
     def spans(self) -> _Ints:
         """Rows of z, y, first x and length."""
     def paint(self, canvas: _Pixels, origin: Sequence[int], values: _Ints) -> None:
@@ -49,6 +51,8 @@ class Surface:
 
     @property
     def size(self) -> int: ...
+    def within(self, low: Sequence[int], high: Sequence[int], /) -> Surface:
+        """The same as a mask's, for points without weights."""
     def distances_to(
         self, other: Surface, spacing: Sequence[float], limit: float
     ) -> tuple[_Floats, _Floats]:
@@ -70,6 +74,9 @@ def count_overlaps_and_runs(
 ) -> tuple[_Ints, _Ints]:
     """The table, and for the reference sorted rows of an id and its `Mask.runs`."""
 
+def list_runs(pixels: _Pixels, skip: int | None) -> _Ints:
+    """Rows of id, row, start and stop, in the order of the pixels."""
+
 def unite(masks: Sequence[Mask]) -> Mask: ...
 def fill_ring(points: _Floats, height: int, width: int) -> Mask:
     """The pixels whose centres lie inside a ring of x, y points."""
@@ -81,10 +88,18 @@ def mixed_cells(mask: Mask, dimensions: int, areas: _Floats) -> Surface:
 def object_extents(labels: _Pixels) -> _Ints:
     """Sorted rows of id, size, and along z, y, x: twice the coordinates' sum, least, greatest."""
 
-def object_covariances(labels: _Pixels) -> _Floats:
-    """Rows of zz, zy, zx, yy, yx, xx, in the order of the ids."""
+def object_moments(labels: _Pixels, origin: Sequence[int]) -> _Ints:
+    """Sorted rows of id, size, the sums of z, y, x, and those of zz, zy, zx, yy, yx, xx.
 
-def object_sums(labels: _Pixels, values: _Pixels) -> _Floats: ...
+    The last six come in two digits: first the lowest 32 bits of each, then the rest.
+    """
+
+def object_sums(labels: _Pixels, values: _Pixels) -> _Ints:
+    """Exact sums, as sorted rows of id, place and digit. Such tables add digit by digit."""
+
+def rounded_sums(rows: _Ints) -> _Floats:
+    """For each id of such a table, its sum."""
+
 def best_matching(rows: _Ints, columns: _Ints, weights: _Floats, most_pairs: bool) -> _Ints:
     """The indices of the edges in an optimal matching. Edges are sorted by row."""
 

@@ -1,38 +1,66 @@
 """Between label images and masks, whose cost follows their surface and not the image's size."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
 from ioukit import _core
 from ioukit._core import Mask
+from ioukit.measure.blockwise import over_blocks
+from ioukit.measure.executors import Workers, threads_of, tree_merged
 from ioukit.measure.parallel import parallel_map
 from ioukit.measure.slabs import Slab
 from ioukit.types.arrays import Array
+from ioukit.types.blocks import Block, common, origin_of
+from ioukit.types.chunked import grid_of
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Layer
 
 _ONE = np.ones(1, np.int64)
 
 
-def label_masks(layer: Layer, skip: int | None, threads: int = 1) -> dict[int, Mask]:
+def label_masks(layer: Layer, skip: int | None, workers: Workers = 1) -> dict[int, Mask]:
     """The mask of each id but `skip`, from one pass."""
+    require_short_axes(layer)
+    if layer.is_chunked:
+        return over_blocks(partial(_of_block, skip), _united, [layer], workers)
+
+    def split(slab: Slab) -> dict[int, Mask]:
+        return dict(_core.split_labels(layer.read(slab.index), slab.origin, skip))
+
+    whole, threads = Slab.whole(layer.pixels.shape), threads_of(workers)
+    slabs = whole.shares(threads) if layer.readable_in_place else whole.pieces()
+    found = parallel_map(split, slabs, threads)
+    return _united(found.pop(0) for _ in slabs)  # Each part is let go once it is united.
+
+
+def label_masks_within(layer: Layer, skip: int | None, box: Block) -> dict[int, Mask]:
+    """The same for a part of a layer, of which no more than a block is in memory at a time."""
+    require_short_axes(layer)
+    grid = grid_of(layer.pixels)
+    blocks = (common(grid[index], box) for index in grid.meeting(box))
+    return tree_merged((_of_block(skip, layer, block) for block in blocks), _united)
+
+
+def require_short_axes(layer: Layer) -> None:
     if max(layer.pixels.shape) > _core.MAX_EXTENT:
         raise InputError(
             f"an image is {max(layer.pixels.shape):,} pixels long, and measures of shape take at "
             f"most {_core.MAX_EXTENT:,} along an axis. Cut it into tiles."
         )
 
-    def split(slab: Slab) -> list[tuple[int, Mask]]:
-        return _core.split_labels(layer.read(slab.index), slab.origin, skip)
 
-    whole = Slab.whole(layer.pixels.shape)
-    slabs = whole.shares(threads) if layer.readable_in_place else whole.pieces()
+def _of_block(skip: int | None, layer: Layer, block: Block) -> dict[int, Mask]:
+    return dict(_core.split_labels(layer.read(block), origin_of(block), skip))
+
+
+def _united(pieces: Iterable[dict[int, Mask]]) -> dict[int, Mask]:
     parts: dict[int, list[Mask]] = defaultdict(list)
-    for found in parallel_map(split, slabs, threads):
-        for label, mask in found:
+    for found in pieces:
+        for label, mask in found.items():
             parts[label].append(mask)
-        found.clear()
     return {label: union(parts.pop(label)) for label in sorted(parts)}
 
 

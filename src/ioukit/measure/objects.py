@@ -1,13 +1,17 @@
 """The objects of two label images, and the sparse graph of their overlaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ioukit import _core
-from ioukit.measure.overlap import OverlapTable, table_over_slabs
+from ioukit.measure.blockwise import over_blocks
+from ioukit.measure.executors import Workers
+from ioukit.measure.overlap import OverlapTable, sum_tables, table_over_slabs
 from ioukit.measure.slabs import Slab
 from ioukit.types.arrays import Array, Bools, Floats, Ints
+from ioukit.types.blocks import Block, origin_of
 from ioukit.types.label_map import Layer
 
 _DENSE_IDS = 1 << 22  # up to here, ids index a table directly
@@ -54,33 +58,57 @@ class Edges:
         return _core.best_matching(self.reference, self.prediction, self.iou, most_pairs)
 
 
-def find_objects(layer: Layer) -> Objects:
+def find_objects(layer: Layer, workers: Workers = 1) -> Objects:
+    if layer.is_chunked:
+        return _objects(over_blocks(_extents_of, _joined, [layer], workers))
     return _objects(_core.object_extents(layer.read()))
 
 
 def survey(
-    reference: Layer, prediction: Layer, threads: int = 1
+    reference: Layer, prediction: Layer, workers: Workers = 1
 ) -> tuple[OverlapTable, Objects, Objects]:
     """The overlap table and both sides' objects, from one pass."""
+    if reference.is_chunked or prediction.is_chunked:
+        rows, ours, theirs = over_blocks(survey_block, join_surveys, [reference, prediction], workers)
+        return OverlapTable.of(rows), _objects(ours), _objects(theirs)
     extents: tuple[list[Ints], list[Ints]] = ([], [])
 
     def count(slab: Slab) -> Ints:
         pixels = reference.read(slab.index), prediction.read(slab.index)
         table, *sides = _core.count_overlaps_and_extents(*pixels)
         for rows, found in zip(sides, extents, strict=True):
-            if slab.start:
-                rows[:, _SUMS][:, slab.axis] += 2 * slab.start * rows[:, 1]
-                rows[:, _LOW][:, slab.axis] += slab.start
-                rows[:, _HIGH][:, slab.axis] += slab.start
-            found.append(rows)
+            found.append(_moved(rows, slab.origin))
         return table
 
-    table = table_over_slabs(count, reference, prediction, threads)
+    table = table_over_slabs(count, reference, prediction, workers)
     return table, _objects(_joined(extents[0])), _objects(_joined(extents[1]))
 
 
+def survey_block(reference: Layer, prediction: Layer, block: Block) -> tuple[Ints, ...]:
+    table, *sides = _core.count_overlaps_and_extents(reference.read(block), prediction.read(block))
+    return table, *(_moved(rows, origin_of(block)) for rows in sides)
+
+
+def join_surveys(parts: list[tuple[Ints, ...]]) -> tuple[Ints, ...]:
+    tables, ours, theirs = map(list, zip(*parts, strict=True))
+    return sum_tables(tables, keys=2), _joined(ours), _joined(theirs)
+
+
+def _extents_of(layer: Layer, block: Block) -> Ints:
+    return _moved(_core.object_extents(layer.read(block)), origin_of(block))
+
+
+def _moved(rows: Ints, origin: Sequence[int]) -> Ints:
+    for axis, start in enumerate(origin):
+        if start:
+            rows[:, _SUMS][:, axis] += 2 * start * rows[:, 1]
+            rows[:, _LOW][:, axis] += start
+            rows[:, _HIGH][:, axis] += start
+    return rows
+
+
 def _joined(parts: list[Ints]) -> Ints:
-    """The extents of objects that lie in several slabs."""
+    """The extents of objects that lie in several slabs or blocks."""
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate(parts)

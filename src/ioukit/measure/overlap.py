@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ioukit import _core
+from ioukit.measure import seams
+from ioukit.measure.blockwise import over_blocks
+from ioukit.measure.executors import Workers, threads_of
 from ioukit.measure.parallel import parallel_map
 from ioukit.measure.slabs import Slab
 from ioukit.types.arrays import Array, Ints
+from ioukit.types.blocks import Block, origin_of
 from ioukit.types.label_map import Layer
 
 _ROWS_BEFORE_MERGING = 1 << 18
@@ -22,21 +27,42 @@ class OverlapTable:
     prediction: Ints
     pixels: Ints
 
+    @classmethod
+    def of(cls, rows: Ints) -> "OverlapTable":
+        return cls(*np.ascontiguousarray(rows.T))
+
     def take(self, rows: Array) -> "OverlapTable":
         return OverlapTable(self.reference[rows], self.prediction[rows], self.pixels[rows])
 
 
-def overlap_table(reference: Layer, prediction: Layer, threads: int = 1) -> OverlapTable:
+@dataclass(frozen=True, slots=True)
+class _Stretches:
+    """What some blocks hold. `runs` counts a stretch twice where it crosses one of `faces`."""
+
+    table: Ints
+    runs: Ints
+    faces: dict[tuple[int, ...], Ints]  # by the cut's axis and the origin of the block after it
+
+
+def overlap_table(reference: Layer, prediction: Layer, workers: Workers = 1) -> OverlapTable:
+    if reference.is_chunked or prediction.is_chunked:
+        merge = partial(sum_tables, keys=2)
+        return OverlapTable.of(over_blocks(_table_of, merge, [reference, prediction], workers))
+
     def count(slab: Slab) -> Ints:
         return _core.count_overlaps(reference.read(slab.index), prediction.read(slab.index))
 
-    return table_over_slabs(count, reference, prediction, threads)
+    return table_over_slabs(count, reference, prediction, workers)
 
 
 def overlap_and_runs(
-    reference: Layer, prediction: Layer, skip: int | None, threads: int = 1
+    reference: Layer, prediction: Layer, skip: int | None, workers: Workers = 1
 ) -> tuple[OverlapTable, Ints]:
     """From the same pass, rows of a reference id and its unbroken stretches along z, y and x."""
+    if reference.is_chunked or prediction.is_chunked:
+        work = partial(_stretches_of, skip)
+        found = over_blocks(work, _stitched, [reference, prediction], workers)
+        return OverlapTable.of(found.table), found.runs
     runs: list[Ints] = []
 
     def count(slab: Slab) -> Ints:
@@ -50,13 +76,39 @@ def overlap_and_runs(
         runs.append(own)
         return table
 
-    return table_over_slabs(count, reference, prediction, threads), add_tables(runs, keys=1)
+    return table_over_slabs(count, reference, prediction, workers), add_tables(runs, keys=1)
+
+
+def _table_of(reference: Layer, prediction: Layer, block: Block) -> Ints:
+    return _core.count_overlaps(reference.read(block), prediction.read(block))
+
+
+def _stretches_of(skip: int | None, reference: Layer, prediction: Layer, block: Block) -> _Stretches:
+    pixels, origin = reference.read(block), origin_of(block)
+    faces = {
+        (axis, *origin[:axis], cut, *origin[axis + 1 :]): runs
+        for axis, cut, _, runs in seams.faces_of(pixels, block, reference.pixels.shape, skip)
+    }
+    return _Stretches(*_core.count_overlaps_and_runs(pixels, prediction.read(block), skip), faces)
+
+
+def _stitched(parts: list[_Stretches]) -> _Stretches:
+    runs = np.array(sum_tables([part.runs for part in parts], keys=1))
+    faces: dict[tuple[int, ...], Ints] = {}
+    for key, face in (item for part in parts for item in part.faces.items()):
+        if key in faces:
+            ids, pixels = seams.continued(faces.pop(key), face)
+            np.subtract.at(runs[:, 1 + key[0]], np.searchsorted(runs[:, 0], ids), pixels)
+        else:
+            faces[key] = face
+    return _Stretches(sum_tables([part.table for part in parts], keys=2), runs, faces)
 
 
 def table_over_slabs(
-    count: Callable[[Slab], Ints], reference: Layer, prediction: Layer, threads: int
+    count: Callable[[Slab], Ints], reference: Layer, prediction: Layer, workers: Workers
 ) -> OverlapTable:
     """Add up the tables that `count` gives for slabs that cover the image, in any order."""
+    threads = threads_of(workers)
     in_place = reference.readable_in_place and prediction.readable_in_place
 
     def count_share(share: Slab) -> Ints:
@@ -66,7 +118,7 @@ def table_over_slabs(
 
     shares = Slab.whole(reference.pixels.shape).shares(threads)
     rows = add_tables(parallel_map(count_share, shares, threads), keys=2)
-    return OverlapTable(*np.ascontiguousarray(rows.T))
+    return OverlapTable.of(rows)
 
 
 def add_tables(tables: Iterable[Ints], keys: int) -> Ints:
@@ -75,8 +127,8 @@ def add_tables(tables: Iterable[Ints], keys: int) -> Ints:
     for table in tables:
         waiting.append(table)
         if sum(map(len, waiting[1:])) > max(len(waiting[0]), _ROWS_BEFORE_MERGING):
-            waiting = [_merged(waiting, keys)]
-    return _merged(waiting, keys)
+            waiting = [sum_tables(waiting, keys)]
+    return sum_tables(waiting, keys)
 
 
 def sum_by(index: Array, values: Array, length: int) -> Ints:
@@ -86,7 +138,8 @@ def sum_by(index: Array, values: Array, length: int) -> Ints:
     return totals
 
 
-def _merged(tables: list[Ints], keys: int) -> Ints:
+def sum_tables(tables: list[Ints], keys: int) -> Ints:
+    """`add_tables`, of all at once."""
     rows = tables[0] if len(tables) == 1 else np.concatenate(tables)
     if len(tables) == 1 or len(rows) == 0:
         return rows

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
 from ioukit import _core
-from ioukit._core import Mask
+from ioukit._core import Mask, Surface
 from ioukit.measure.distances import Directed, surface_distances
 from ioukit.measure.frame import Frame
 from ioukit.measure.masks import box_of, painted
 from ioukit.measure.overlap import overlap_table, sum_by
 from ioukit.types.arrays import Floats, Ints
+from ioukit.types.blocks import Block, origin_of
 from ioukit.types.label_map import Layer
+
+Points = TypeVar("Points", Mask, Surface)
 
 BOUNDARY_RATIO = 0.02
 
@@ -36,6 +40,7 @@ class MaskPair:
     boundary_ratio: float = BOUNDARY_RATIO
     tolerance: float | None = None  # this class's own, for NSD
     instances: Instances | None = None
+    block: Block | None = None  # if the masks reach into its halo, only what is in it counts
     _distances: tuple[Directed, Directed] | None = field(default=None, init=False)
 
     @property
@@ -50,12 +55,17 @@ class MaskPair:
             )
         return self._distances
 
+    def counted(self, points: Points) -> Points:
+        if self.block is None:
+            return points
+        return points.within(origin_of(self.block), [side.stop - 1 for side in self.block])
+
     def band_width(self, given: float | None) -> int:
         width = max(1, round(self.boundary_ratio * self.frame.pixel_diagonal))
         return min(int(given or width), _core.MAX_EXTENT)
 
     def inner_band(self, mask: Mask, width: int) -> Mask:
-        return mask - mask.eroded(width, self.frame.dimensions)
+        return self.counted(mask) - mask.eroded(width, self.frame.dimensions)
 
     def skeleton_cover(self, mask: Mask, other: Mask) -> tuple[int, int]:
         """How many pixels of the mask's skeleton lie in `other`, and how many it has."""

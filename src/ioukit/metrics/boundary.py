@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ioukit import _core
-from ioukit.measure.distances import surface_distances
 from ioukit.measure.pair import MaskPair
 from ioukit.metrics.registry import Metric, Parameter, Scope
 from ioukit.metrics.terms import Terms
@@ -24,23 +23,26 @@ def measure_bands(pair: MaskPair, given: float | None) -> dict[str, float]:
 def measure_trimap(pair: MaskPair, given: float | None) -> dict[str, float]:
     width = pair.band_width(given)
     inside = pair.inner_band(pair.reference, width)
-    spilled = (pair.prediction - pair.reference).near(pair.reference, width)
+    spilled = pair.counted(pair.prediction - pair.reference).near(pair.reference, width)
     return {
         "trimap_shared": inside.shared(pair.prediction),
         "trimap_union": inside.size + spilled.size,
     }
 
 
+def _tolerance(pair: MaskPair, given: float | None) -> float:
+    return given or _F1_RATIO * pair.frame.pixel_diagonal
+
+
 def measure_outlines(pair: MaskPair, given: float | None) -> dict[str, float]:
-    tolerance = given or _F1_RATIO * pair.frame.pixel_diagonal
-    masks, dimensions = (pair.reference, pair.prediction), pair.frame.dimensions
-    if pair.both_present:
+    tolerance, masks = _tolerance(pair, given), (pair.reference, pair.prediction)
+    outlines = [_core.border_pixels(mask, pair.frame.dimensions) for mask in masks]
+    counted = list(map(pair.counted, outlines))
+    lengths, near = [outline.size for outline in counted], [0.0, 0.0]
+    for side in (0, 1) if pair.both_present else ():
         # The search may stop just beyond the tolerance; the margin keeps rounding out of the test.
-        sides = surface_distances(masks, (1.0, 1.0, 1.0), dimensions, "medpy", tolerance + 0.5)
-        lengths = [side.weights.sum() for side in sides]
-        near = [side.weights[side.distances < tolerance].sum() for side in sides]
-    else:
-        lengths, near = [_core.border_pixels(mask, dimensions).size for mask in masks], [0, 0]
+        found = counted[side].distances_to(outlines[1 - side], (1.0, 1.0, 1.0), tolerance + 0.5)
+        near[side] = found[1][found[0] < tolerance].sum()
     return {
         "reference_outline": lengths[0],
         "predicted_outline": lengths[1],
@@ -88,6 +90,7 @@ METRICS = (
         BAND_WIDTH,
         scope=Scope.FOREGROUND,
         formula="IoU(G − erode(G, d), P − erode(P, d)), for the reference G and the prediction P",
+        halo=MaskPair.band_width,
     ),
     Metric(
         "trimap_iou",
@@ -100,6 +103,7 @@ METRICS = (
         BAND_WIDTH,
         scope=Scope.FOREGROUND,
         formula="IoU(G ∩ B, P ∩ B), with B = dilate(G, d) − erode(G, d)",
+        halo=MaskPair.band_width,
     ),
     Metric(
         "boundary_f1",
@@ -112,6 +116,7 @@ METRICS = (
         Parameter("PIXELS", "a positive number of pixels", lambda w: w > 0, "1.5"),
         scope=Scope.FOREGROUND,
         formula="2 p r / (p + r), for the shares p and r of each boundary that lie near the other",
+        halo=lambda pair, given: math.ceil(_tolerance(pair, given)) + 1,
     ),
     Metric(
         "balanced_iou",
@@ -124,5 +129,6 @@ METRICS = (
         Parameter("PIXELS", "a positive number of pixels", lambda w: w > 1e-6, "2", default=2.0),
         scope=Scope.FOREGROUND,
         formula="c / (c + FP + FN), where c sums min(1, d / depth)² over the shared pixels",
+        chunks=False,
     ),
 )

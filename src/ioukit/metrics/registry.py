@@ -75,6 +75,9 @@ class Metric:
     formula: str = ""  # where the meaning does not spell it out
     # If it is silent on what a model misses: how much of `reference_size` it does speak for.
     covers: Callable[[Terms], Floats] | None = None
+    # If its terms add up over blocks: how many pixels around a block `measure` must see.
+    halo: Callable[[Any, float | None], int] | None = None
+    chunks: bool = True  # false if `measure` takes memory for each pixel, and not only each run
 
     @property
     def best(self) -> float:

@@ -66,4 +66,5 @@ CLDICE = Metric(
     formula=(
         "2 p r / (p + r), with p = share of skeleton(P) in G, and r = share of skeleton(G) in P"
     ),
+    chunks=False,
 )

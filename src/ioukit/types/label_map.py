@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ioukit.types.arrays import Array, Floats
+from ioukit.types.chunked import is_chunked
 
 Recode = Callable[[Array], Array]
 
@@ -20,14 +21,19 @@ class Geometry:
     # From voxel indices to millimetres right, anterior and superior. Only scans have one.
     affine: Floats | None = None
     partial: bool = False  # the array may cover only some of its image; the rest is empty
+    origin: tuple[float, ...] | None = None  # of the first pixel, in `unit`, where no affine says it
 
 
 @dataclass(frozen=True, slots=True)
 class Layer:
     """An array of ids. `recode` renumbers it piece by piece as it is read, sparing a full copy."""
 
-    pixels: Array
+    pixels: Array  # or a `Chunked`, where the reading was lazy
     recode: Recode | None = None
+
+    @property
+    def is_chunked(self) -> bool:
+        return is_chunked(self.pixels)
 
     @property
     def readable_in_place(self) -> bool:
@@ -75,6 +81,10 @@ class LabelMap:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.layers[0].pixels.shape
+
+    @property
+    def is_chunked(self) -> bool:
+        return self.layers[0].is_chunked
 
     def viewed(self, view: Callable[[Array], Array]) -> "LabelMap":
         """The same map with each layer flipped, transposed or cut by `view`."""

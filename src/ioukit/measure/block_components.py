@@ -1,0 +1,122 @@
+"""The connected pieces of a chunked layer, with the ids that they would get in memory.
+
+Each block numbers its own pieces, and those that touch across a cut are joined. The label image
+is never stored: a block that is read is numbered again, and looked up.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from ioukit._core import Mask
+from ioukit.measure import seams
+from ioukit.measure.blockwise import over_grid
+from ioukit.measure.components import class_masks_of, first_pixels, painted_pieces
+from ioukit.measure.executors import Workers
+from ioukit.types.arrays import Array, Ints
+from ioukit.types.blocks import Block, Grid, common, origin_of, relative, shape_of
+from ioukit.types.chunked import Store, chunked, grid_of
+from ioukit.types.label_map import Layer
+
+
+@dataclass(frozen=True, slots=True)
+class _Pieces:
+    """Of one block, in the order of their numbers there."""
+
+    labels: Ints
+    firsts: Ints  # each one's first pixel, counted through the whole image
+    faces: list[tuple[int, int, int, Ints]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Numbering:
+    layer: Layer
+    by_value: bool
+    full: bool
+    grid: Grid
+
+    def pieces(self, block: Block) -> list[_Pieces]:
+        masks, numbers = self._of_block(block)
+        canvas, labels = painted_pieces(masks, numbers, shape_of(block))
+        corners = first_pixels(masks, numbers) + origin_of(block)
+        firsts = np.ravel_multi_index(tuple(corners.T), self.grid.shape)
+        faces = seams.faces_of(canvas, block, self.grid.shape, skip=0)
+        return [_Pieces(labels, firsts, list(faces))]
+
+    def read(self, ids: Array, starts: Ints, box: Block) -> Array:
+        """`ids` has an entry for each piece of each block, from the block's start on."""
+        found = np.zeros(shape_of(box), ids.dtype)
+        for index in self.grid.meeting(box):
+            block = self.grid[index]
+            masks, numbers = self._of_block(block)
+            own = ids[starts[index] : starts[index + 1]]
+            canvas = painted_pieces(masks, numbers, shape_of(block), own)[0]
+            if block == box:
+                return canvas
+            shared = common(block, box)
+            found[relative(shared, origin_of(box))] = canvas[relative(shared, origin_of(block))]
+        return found
+
+    def _of_block(self, block: Block) -> tuple[dict[int, Mask], list[Ints]]:
+        masks = class_masks_of(Layer(self.layer.read(block)), self.by_value)
+        return masks, [mask.pieces(self.full) for mask in masks.values()]
+
+
+def components_in_blocks(
+    layer: Layer, by_value: bool, full: bool, workers: Workers
+) -> tuple[Layer, Ints]:
+    grid = grid_of(layer.pixels)
+    numbering = _Numbering(layer, by_value, full, grid)
+    blocks = over_grid(numbering.pieces, _in_a_row, grid, workers)
+    starts = np.cumsum([0, *(len(block.labels) for block in blocks)])
+    labels = np.concatenate([block.labels for block in blocks])
+    order = np.lexsort((np.concatenate([block.firsts for block in blocks]), labels))
+    joined = _joined(blocks, starts, labels, numbering)
+    # A component counts from its first piece, as it does from its first pixel in memory.
+    leaders = order[np.sort(np.unique(joined[order], return_index=True)[1])]
+    ids = np.zeros(len(leaders), np.min_scalar_type(len(leaders)))
+    ids[joined[leaders]] = np.arange(1, len(leaders) + 1)
+    read = partial(numbering.read, ids[joined], starts)
+    return Layer(chunked(Store(grid.shape, ids.dtype, grid.steps, read))), labels[leaders]
+
+
+def _in_a_row(parts: list[list[_Pieces]]) -> list[_Pieces]:
+    return list(chain.from_iterable(parts))
+
+
+def _joined(blocks: list[_Pieces], starts: Ints, labels: Ints, numbering: _Numbering) -> Ints:
+    """For each piece, the number of its component."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    cuts: dict[tuple[int, int], tuple[list[Ints], ...]] = defaultdict(lambda: ([], []))
+    for block, start in zip(blocks, starts, strict=False):
+        for axis, cut, side, runs in block.faces:
+            cuts[axis, cut][side].append(runs + np.array([start - 1, 0, 0]))
+        block.faces.clear()
+    links = [np.zeros((2, 0), np.int64)]
+    while cuts:
+        (axis, _), sides = cuts.popitem()
+        line = seams.line_length(numbering.grid.shape, axis)
+        before, after = map(np.concatenate, sides)
+        links.append(_touching(before, after, line, numbering.full))
+    first, second = np.concatenate(links, axis=1)
+    alike = labels[first] == labels[second]
+    edges = np.ones(np.count_nonzero(alike), bool), (first[alike], second[alike])
+    joined: Ints = connected_components(coo_array(edges, (len(labels),) * 2), directed=False)[1]
+    return joined
+
+
+def _touching(before: Ints, after: Ints, line: int, full: bool) -> Ints:
+    """Pairs of pieces. The whole cut is seen at once, so corners of blocks need no care."""
+    after = after[np.argsort(after[:, 1])]
+    pairs = []
+    for shift in (-line, 0, line) if full else (0,):
+        ours, theirs = seams.meeting(before, after, shift, int(full))
+        pairs.append([before[ours, 0], after[theirs, 0]])
+    found = np.concatenate(pairs, axis=1)
+    changes: Ints = found[:, np.diff(found, prepend=-1).any(axis=0)]  # Most pairs come in streaks.
+    return changes

@@ -1,0 +1,156 @@
+"""An array that stays where it is stored, and is read a block at a time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NoReturn, cast
+
+import numpy as np
+
+from ioukit.types.arrays import Array
+from ioukit.types.blocks import Block, Grid, Shape
+
+
+class NotInChunksError(Exception):
+    """Something needs all pixels at once. The text names it, as the subject of a sentence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Pixels in C order. `read` can be pickled, and called from several threads at once."""
+
+    shape: Shape
+    dtype: np.dtype[Any]
+    chunks: Shape  # the least that can be decoded
+    read: Callable[[Block], Array]
+
+
+@dataclass(frozen=True, slots=True)
+class Chunked:
+    """A view of a store. It stands in for an array as far as shapes, views and slices go.
+
+    Only slicing reads. Anything that would load it whole raises `NotInChunksError`.
+    """
+
+    store: Store
+    axes: tuple[int | None, ...]  # the store's; None for an added axis of length 1
+    corner: Shape  # where it lies along the store's other axes
+
+    @property
+    def shape(self) -> Shape:
+        return self._along_axes(self.store.shape)
+
+    @property
+    def chunks(self) -> Shape:
+        return self._along_axes(self.store.chunks)
+
+    @property
+    def strides(self) -> Shape:
+        """Those that it would have in memory."""
+        stored = self.store.shape
+        return self._along_axes(
+            [self.itemsize * math.prod(stored[k + 1 :]) for k in range(len(stored))]
+        )
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.store.dtype
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def ndim(self) -> int:
+        return len(self.axes)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Block) -> Array:
+        wanted = [slice(k, k + 1) for k in self.corner]
+        padded = (*index, *[slice(None)] * (self.ndim - len(index)))
+        lengths = []
+        for axis, side, length in zip(self.axes, padded, self.shape, strict=True):
+            start, stop, _ = side.indices(length)
+            lengths.append(stop - start)
+            if axis is not None:
+                wanted[axis] = slice(start, stop)
+        own = [axis for axis in self.axes if axis is not None]
+        others = [axis for axis in range(len(wanted)) if axis not in own]
+        return self.store.read(tuple(wanted)).transpose(*others, *own).reshape(lengths)
+
+    def __iter__(self) -> Iterator["Chunked"]:
+        """Views, one for each place along the first axis."""
+        for place in range(len(self)):
+            corner = (place if k == self.axes[0] else own for k, own in enumerate(self.corner))
+            yield Chunked(self.store, self.axes[1:], tuple(corner))
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotInChunksError("this way of reading it")
+
+    def transpose(self, *order: Any) -> "Chunked":
+        return replace(self, axes=tuple(self.axes[k] for k in np.ravel(order)))
+
+    def reshape(self, shape: Sequence[int]) -> "Chunked":
+        """Axes of length 1 may come and go."""
+        if [n for n in shape if n != 1] != [n for n in self.shape if n != 1]:
+            raise NotInChunksError("a change of its shape")
+        long = (axis for axis, n in zip(self.axes, self.shape, strict=True) if n != 1)
+        return replace(self, axes=tuple(None if n == 1 else next(long) for n in shape))
+
+    def squeeze(self, axis: int | None = None) -> "Chunked":
+        return self.reshape(np.broadcast_to(0, self.shape).squeeze(axis).shape)
+
+    def _along_axes(self, values: Sequence[int]) -> Shape:
+        return tuple(1 if axis is None else values[axis] for axis in self.axes)
+
+
+def chunked(store: Store) -> Array:
+    """The one place where a `Chunked` is passed off as an array."""
+    return cast(Array, Chunked(store, tuple(range(len(store.shape))), (0,) * len(store.shape)))
+
+
+def is_chunked(pixels: object) -> bool:
+    return isinstance(pixels, Chunked)
+
+
+def grid_of(*arrays: Any) -> Grid:
+    """For arrays of one shape. One in memory is cheapest to read in whole rows, but any cut does."""
+    shape = arrays[0].shape
+    chunkings = [array.chunks for array in arrays if is_chunked(array)]
+    return Grid.over(shape, chunkings or [(1,) * len(shape)])
+
+
+def converted(pixels: Any, convert: Callable[[Array], Array], dtype: Any) -> Array:
+    """A chunked array whose values pass through `convert` as they are read."""
+    read = partial(_read_converted, pixels.store.read, convert)
+    view: Array = replace(pixels, store=replace(pixels.store, dtype=np.dtype(dtype), read=read))
+    return view
+
+
+def constant(value: int, shape: Shape) -> Array:
+    pixel = np.array(value, np.min_scalar_type(value))
+    return chunked(Store(shape, pixel.dtype, (1,) * len(shape), partial(_filled, pixel)))
+
+
+def holds_everywhere(test: Callable[[Array], bool], pixels: Any, axis: int) -> bool:
+    """For a test of each pixel's values along an axis. It stops at the first block that fails."""
+    chunks = list(pixels.chunks)
+    chunks[axis] = pixels.shape[axis]
+    return all(test(pixels[block]) for block in Grid.over(pixels.shape, [tuple(chunks)]))
+
+
+def _read_converted(
+    read: Callable[[Block], Array], convert: Callable[[Array], Array], block: Block
+) -> Array:
+    return convert(read(block))
+
+
+def _filled(pixel: Array, block: Block) -> Array:
+    return np.full([side.stop - side.start for side in block], pixel)

@@ -18,7 +18,7 @@ from tests.shapes import blobs, seeds, shapes
 def test_components_are_scipys(small_slabs, rng, shape, full):
     mask = blobs(rng, shape)
     volume = mask.reshape((1, *shape)[-3:])
-    layer, _ = number_components(label_masks(Layer(volume), 0, threads=2), volume.shape, full)
+    layer, _ = number_components(label_masks(Layer(volume), 0, 2), volume.shape, full)
     structure = ndimage.generate_binary_structure(len(shape), len(shape) if full else 1)
     assert np.array_equal(layer.pixels.reshape(shape), ndimage.label(mask, structure)[0])
 

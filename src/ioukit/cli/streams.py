@@ -35,7 +35,7 @@ def say(level: str, message: str) -> None:
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> Iterator[Callable[[int, int | None], None] | None]:
+def progress_bar(wanted: bool) -> Iterator[Callable[..., None] | None]:
     """A bar that disappears when the work is done. A pipe or a log gets none."""
     if not (wanted and sys.stderr.isatty()):
         yield None
@@ -47,10 +47,19 @@ def progress_bar(wanted: bool) -> Iterator[Callable[[int, int | None], None] | N
         progress.SpinnerColumn(),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TextColumn("cases"),
+        progress.TextColumn("{task.description}"),
         progress.TimeRemainingColumn(),
     )
     console = Console(stderr=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        row = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(row, completed=done, total=total)
+        rows = {"cases": bar.add_task("cases", total=None)}
+
+        def report(done: int, total: int | None, unit: str = "cases") -> None:
+            """A pass over a large case's blocks has a second bar while it lasts."""
+            if unit not in rows:
+                rows[unit] = bar.add_task(unit)
+            bar.update(rows[unit], completed=done, total=total)
+            if done == total and unit != "cases":
+                bar.remove_task(rows.pop(unit))
+
+        yield report

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ioukit.cli import output, report
+from ioukit.cli import output, report, resuming
 from ioukit.cli.streams import emit, progress_bar, say
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_paths
@@ -19,7 +19,7 @@ from ioukit.results.gates import Gate, Score
 from ioukit.results.result import Result
 from ioukit.results.storage import destination
 from ioukit.tasks import parsers
-from ioukit.tasks.options import Options
+from ioukit.tasks.options import CaseOptions, Options
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import flag
 
@@ -43,6 +43,7 @@ def task_command(name: str, summary: str) -> click.Command:
         *output.printing(),
         click.Option(["--tables"], metavar="A,B", help="Add these further tables to the JSON."),
         click.Option(["--out"], metavar="DIR", help="Save result.npz, the tables and report.html."),
+        *(resuming.OPTIONS if issubclass(module.OPTIONS, CaseOptions) else ()),
         *report.page_options(name, taken=tuple(module.OPTIONS.specs())),
         output.requiring(),
         click.Option(["--rank-by"], metavar="A[CLASS],B", help="One leaderboard of these scores."),
@@ -61,6 +62,8 @@ def task_command(name: str, summary: str) -> click.Command:
 def declared_options(options: type[Options]) -> list[click.Option]:
     declared = []
     for name, (spec, default) in options.specs().items():
+        if spec.python_only:
+            continue
         help = spec.help + (f" Default: {default}." if default else "")
         kind: dict[str, Any] = {"metavar": spec.metavar} if spec.metavar else {"is_flag": True}
         # Any option may be typed twice; `given_options` decides what that means.
@@ -71,7 +74,7 @@ def declared_options(options: type[Options]) -> list[click.Option]:
 def given_options(options: type[Options], typed: dict[str, Any]) -> dict[str, Any]:
     given = {}
     for name, (spec, _) in options.specs().items():
-        value = typed[name]
+        value = () if spec.python_only else typed[name]
         if spec.metavar and not spec.repeatable and len(value) > 1:
             raise OptionError(f"{flag(name)} is given twice. Give it once; lists take commas.")
         if value:
@@ -91,7 +94,8 @@ def _run(
     **typed: Any,
 ) -> int:
     form = {name: typed[name] for name in ("as_json", "format", "methods")}
-    task = module.TASK(module.OPTIONS.parse(given_options(module.OPTIONS, typed)))
+    options = module.OPTIONS.parse(given_options(module.OPTIONS, typed))
+    task = module.TASK(resuming.with_journal(options, out, typed.get("resume", False)))
     listed = bool(task.options.manifest)  # Then the arguments are columns, not paths.
     existing(task.options.manifest or reference)
     models, further = _models(predictions, listed), parsers.items(tables or "")
@@ -112,6 +116,7 @@ def _run(
         result = task.run(Path(reference), models, progress)
     if out:
         result.save(out)
+        resuming.finish(task)
     printed = not form["as_json"] or rank_by or _COMPARISON in further
     comparison = _comparison(result, rank_by) if comparing and (printed or out) else None
     if comparison and out and Path(out).is_dir():

@@ -8,7 +8,7 @@ from ioukit.io.grids import padded, resampled
 from ioukit.io.labels import squeezed
 from ioukit.types.arrays import Floats
 from ioukit.types.errors import InputError, OptionError
-from ioukit.types.label_map import Geometry, LabelMap
+from ioukit.types.label_map import UNNAMED_UNIT, Geometry, LabelMap
 from ioukit.types.notes import Note, inferred
 from ioukit.types.text import as_reference, dimensions, listed
 
@@ -55,6 +55,7 @@ def _aligned(
         _require_same_shape(reference, other)
         if not spacing_overridden:
             _require_same_spacing(reference, other)
+        _require_same_origin(reference, other)
         if any(placed):
             unplaced = other if placed[0] else reference
             text = "the file gives no orientation, so its axes were taken to be the scan's i, j, k."
@@ -165,11 +166,13 @@ def _require_same_affine(reference: LabelMap, other: LabelMap) -> None:
 
 
 def _require_same_spacing(reference: LabelMap, other: LabelMap) -> None:
+    if (reference.geometry.unit == UNNAMED_UNIT) != (other.geometry.unit == UNNAMED_UNIT):
+        return
     steps = []
     for side in (reference, other):
         if side.geometry.spacing is None:
             return
-        scale = _MILLIMETRES[side.geometry.unit or "mm"]
+        scale = _MILLIMETRES.get(side.geometry.unit or "mm", 1.0)
         pairs = zip(side.geometry.spacing, side.shape, strict=True)
         steps.append([step * scale for step, length in pairs if length != 1])
     if not np.allclose(steps[0], steps[1], rtol=_SPACING_TOLERANCE, atol=0):
@@ -177,6 +180,21 @@ def _require_same_spacing(reference: LabelMap, other: LabelMap) -> None:
             f"{other.source} has another spacing than its reference: it is {_described(other)}, "
             f"and {reference.source} is {_described(reference)}. Resample it onto the "
             "reference's grid or, if only its header is wrong, save it with the right spacing."
+        )
+
+
+def _require_same_origin(reference: LabelMap, other: LabelMap) -> None:
+    """To half a pixel, since writers disagree on whether it is a pixel's corner or its centre."""
+    ours, theirs = reference.geometry, other.geometry
+    if not (ours.origin and theirs.origin) or ours.unit != theirs.unit:
+        return
+    steps = ours.spacing or (1.0,) * len(ours.origin)
+    axes = zip(*(own[::-1] for own in (ours.origin, theirs.origin, steps)), strict=False)
+    if any(abs(a - b) > (0.5 + _SPACING_TOLERANCE) * step for a, b, step in axes):
+        raise InputError(
+            f"{other.source} starts at {dimensions(theirs.origin)}, but "
+            f"{as_reference(reference.source)} at {dimensions(ours.origin)}. Crop both to the same "
+            "region or, if only its metadata is wrong, save it with the reference's translation."
         )
 
 

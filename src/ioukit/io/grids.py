@@ -8,6 +8,7 @@ import numpy as np
 from ioukit.io.formats.limits import require_affordable
 from ioukit.io.raster import FormatError
 from ioukit.types.arrays import Array, Ints
+from ioukit.types.chunked import NotInChunksError
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Geometry, LabelMap
 from ioukit.types.notes import Note, inferred
@@ -22,6 +23,8 @@ def padded(part: LabelMap, whole: LabelMap) -> LabelMap:
 
     If the two share no grid it comes back as it is.
     """
+    if whole.is_chunked:
+        raise NotInChunksError(f"fitting {part.source} to it")
     corners = _corners(part.geometry, part.shape, whole.geometry)
     if (
         corners is None
@@ -91,6 +94,8 @@ def resampled(other: LabelMap, reference: LabelMap) -> tuple[LabelMap, list[Note
     """By nearest neighbour. Scans go by their places; other images are taken to show the same."""
     from scipy import ndimage
 
+    if other.is_chunked or reference.is_chunked:
+        raise NotInChunksError("--resample")
     own, wanted = other.geometry.affine, reference.geometry.affine
     if own is not None and wanted is not None:
         other, shape = other.viewed(np.atleast_3d), (*reference.shape, 1)[:3]

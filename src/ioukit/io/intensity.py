@@ -1,30 +1,48 @@
 """Images of measurements, with any number of channels."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from ioukit.io.colours import is_grey
-from ioukit.io.labels import fetch, squeezed
+from ioukit.io.labels import Reading, fetch, squeezed
+from ioukit.types.arrays import Array
 from ioukit.types.case import Source
+from ioukit.types.chunked import holds_everywhere, is_chunked
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Geometry, LabelMap, Layer
 from ioukit.types.text import dimensions
 
 
-def read_channels(source: Source, like: tuple[int, ...]) -> LabelMap:
+def read_channels(
+    source: Source, like: tuple[int, ...], reading: Reading | None = None
+) -> LabelMap:
     """A layer for each channel. An axis that the labels lack holds the channels."""
-    raster = fetch(source)
+    reading = reading or Reading()
+    choice = replace(reading.choice(False), array=None, further=True, image=True)
+    raster = fetch(source, reading, choice=choice)
     values, geometry, axis = raster.values, raster.geometry, raster.channel_axis
     if values.dtype.kind not in "biuf" or values.size == 0:
         raise InputError(f"{source} holds no numbers.")
-    if raster.picture:
-        is_alpha = values.shape[-1] in (2, 4) and np.ptp(values[..., -1]) == 0
-        values = values[..., :-1] if is_alpha else values
-        values = values[..., :1] if is_grey(values) else values
     if axis is None and len(squeezed(values.shape)) == len(squeezed(like)) + 1:
         axis = _channel_axis(source, values.shape, like)
         geometry = Geometry()  # A stack's spacing would count the channels as slices.
-    channels = [values] if axis is None else np.moveaxis(values, axis, 0)
+    channels = [values] if axis is None else list(np.moveaxis(values, axis, 0))
+    channels = channels[: _colour_count(values)] if raster.picture else channels
     return LabelMap(str(source), tuple(map(Layer, channels)), geometry)
+
+
+def _colour_count(picture: Array) -> int:
+    """Of its channels, without an even alpha and without copies of a grey."""
+
+    def everywhere(test: Callable[[Array], bool]) -> bool:
+        return holds_everywhere(test, picture, -1) if is_chunked(picture) else test(picture)
+
+    count, corner = picture.shape[-1], picture[(slice(0, 1),) * (picture.ndim - 1)]
+    if count in (2, 4) and everywhere(lambda block: bool((block == corner)[..., -1].all())):
+        count -= 1
+    return 1 if everywhere(lambda block: is_grey(block[..., :count])) else count
 
 
 def _channel_axis(source: Source, shape: tuple[int, ...], like: tuple[int, ...]) -> int | None:

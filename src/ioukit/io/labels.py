@@ -1,18 +1,23 @@
 """Understands a file or an array as a map of labels."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ioukit.io import colours, memory, values
-from ioukit.io.formats import read_raster
+from ioukit.io.formats import read_raster, refusing
+from ioukit.io.formats.limits import require_room
 from ioukit.io.layers import as_segments
-from ioukit.io.raster import FormatError, Raster
+from ioukit.io.raster import Choice, FormatError, Raster
 from ioukit.types.arrays import Array
+from ioukit.types.blocks import is_large
 from ioukit.types.case import InMemory, Source
+from ioukit.types.chunked import NotInChunksError, converted, is_chunked
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap, Layer
 from ioukit.types.notes import Note, inferred
@@ -34,6 +39,13 @@ class Reading:
     resample: bool = False
     by_class: bool = False  # values are to be classes, not objects
     class_names: Mapping[int, str] = field(default_factory=dict)
+    levels: tuple[int, ...] = ()  # of a pyramid, in the same way as `arrays`
+    lazy: bool = False  # large images stay in their files, and are read in chunks
+    obstacle: str | None = None  # what keeps them from it, so that they are read whole if they fit
+
+    def choice(self, predicted: bool) -> Choice:
+        array = self.arrays[-predicted] if self.arrays else None
+        return Choice(array, self.levels[-predicted] if self.levels else 0, self.lazy)
 
 
 class Decoded(NamedTuple):
@@ -45,16 +57,46 @@ class Decoded(NamedTuple):
     blank: bool = False  # it stands in for a missing prediction
 
 
-def fetch(source: Source, reading: Reading | None = None, predicted: bool = False) -> Raster:
-    """The values as they are stored: the costly part of reading."""
+def fetch(
+    source: Source,
+    reading: Reading | None = None,
+    predicted: bool = False,
+    choice: Choice | None = None,
+) -> Raster:
+    """The values as they are stored: the costly part of reading, unless they come chunked."""
     reading = reading or Reading()
+    choice = choice or reading.choice(predicted)
+    if reading.obstacle is None:
+        return _stored(source, reading, predicted, choice)
+    with suppress(NotInChunksError):
+        raster = _stored(source, reading, predicted, choice)
+        if not is_chunked(raster.values):
+            return raster
+        with refusing(str(source)):
+            require_room(raster.values, reading.obstacle)
+    return _stored(source, reading, predicted, replace(choice, lazy=False))
+
+
+def _stored(source: Source, reading: Reading, predicted: bool, choice: Choice) -> Raster:
     if isinstance(source, Path):
-        return read_raster(source, reading.arrays[-predicted] if reading.arrays else None)
+        return read_raster(source, choice)
     if hasattr(source.value, "layout") and hasattr(source.value, "parts"):  # several files
+        arrays, levels = reading.arrays[-predicted:][:1], reading.levels[-predicted:][:1]
         bundled: Raster = source.value.read(
-            replace(reading, arrays=reading.arrays[-predicted:][:1])
+            replace(reading, arrays=arrays, levels=levels, lazy=False)
         )
         return bundled
+    if choice.level:
+        with refusing(str(source)):
+            choice.level_among(1)
+    if is_chunked(source.value):  # as a worker gets a memory map
+        stays = choice.lazy and is_large(source.value.shape)
+        return Raster(source.value if stays else source.value[()])
+    if choice.lazy and is_large(getattr(source.value, "shape", ())):
+        from ioukit.io.lazy_arrays import as_chunked
+
+        if (pixels := as_chunked(source)) is not None:
+            return Raster(pixels)
     class_axis = reading.class_axis if predicted and reading.probability_threshold is None else None
     if hasattr(source.value, "dataobj"):  # an image of nibabel's
         from ioukit.io.formats import nifti
@@ -103,11 +145,24 @@ def _is_plainly_one_hot(stored: Array, axis: int) -> bool:
     classes, *space = sorted(squeezed(stored.shape))
     if classes > _MOST_UNDECLARED_CLASSES or (len(space) == 2 and space[0] < 4 * classes):
         return False
+    if is_chunked(stored):
+        return values.is_one_hot(stored, axis)
     channels = np.moveaxis(stored, axis, 0)
     first_pixel = np.array([channel.flat[0] for channel in channels])
     if np.count_nonzero(first_pixel) != 1 or not values.is_one_hot(stored, axis):
         return False
     return bool(first_pixel[0]) or not channels[first_pixel.argmax()].all()
+
+
+def _require_whole(stored: Array, purpose: str) -> None:
+    """These look at all values before they decide what any of them means."""
+    if is_chunked(stored):
+        raise NotInChunksError(purpose)
+
+
+def _block_as_ids(source: str, threshold: float | None, block: Array) -> Array:
+    with refusing(source):
+        return values.block_as_ids(block, threshold)
 
 
 class _Decoder:
@@ -163,6 +218,8 @@ class _Decoder:
                 )
         if axis is None:
             return stored
+        if stored.shape[axis] > 1:
+            _require_whole(stored, "an axis of classes")
         if stored.shape[axis] > 1 and not values.may_be_class_scores(stored):
             return self._from_whole_channels(stored, axis)
         if stored.shape[axis] > 1:
@@ -204,6 +261,7 @@ class _Decoder:
             self.geometry = replace(self.geometry, spacing=kept, affine=None)
         if stored.shape[axis] == 1:
             return stored.squeeze(axis)
+        _require_whole(stored, "an axis of classes")
         if self.reading.probability_threshold is None or self.like is None:
             return values.best_class(stored, axis)
         if stored.shape[axis] > 2:
@@ -225,6 +283,7 @@ class _Decoder:
         )
 
     def _from_picture(self, stored: Array) -> Array:
+        _require_whole(stored, "a mask with colour channels")
         channels = colours.without_alpha(stored)
         table = self.reading.colour_table
         if table and channels.shape[-1] == 3 and channels.dtype == np.uint8:
@@ -245,6 +304,7 @@ class _Decoder:
 
     def _from_levels(self, array: Array, threshold: float) -> Array:
         """A prediction of whole numbers, where the user has spoken of probabilities."""
+        _require_whole(array, "--probability-threshold on whole numbers")
         if array.min() >= 0 and array.max() <= 1:
             if array.any():
                 self._infer(
@@ -264,6 +324,9 @@ class _Decoder:
 
     def _as_ids(self, array: Array) -> Array:
         threshold = self.reading.probability_threshold
+        if array.dtype.kind == "f" and is_chunked(array):
+            convert = partial(_block_as_ids, self.source, threshold)
+            return converted(array, convert, np.int64 if threshold is None else np.bool_)
         if array.dtype.kind == "f" and threshold is not None and values.are_logits(array):
             self._infer("logits", "the values were read as logits, and cut after the sigmoid.")
             return values.logits_reaching(array, threshold)
@@ -272,6 +335,7 @@ class _Decoder:
         if threshold is not None and self.like is not None and array.dtype.kind != "b":
             return self._from_levels(array, threshold)
         if self.raster.lossy and array.ndim == 2:
+            _require_whole(array, "a mask with JPEG compression")
             self._infer(
                 "jpeg-cut",
                 "JPEG is lossy, so the mask was cut at mid-grey into 0 and 255. PNG would be "

@@ -81,7 +81,7 @@ def without_by_products(entries: list[Entry]) -> list[Entry]:
             _core_path(entry.name) in plain or entry.path.name == "result.npz"
         ):
             return False
-        return ending != ".zip" or holds_rois(entry.path)
+        return ending != ".zip" or ".zarr" in extension(entry.path.name) or holds_rois(entry.path)
 
     return list(filter(counts, entries))
 

@@ -23,5 +23,27 @@ class Raster:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """Which of a file's arrays is wanted, and how."""
+
+    array: str | None = None
+    level: int = 0  # of a pyramid
+    lazy: bool = False  # a large one may come as a `Chunked`
+    further: bool = False  # it is a further input, which need not be a pyramid to fit a level
+    image: bool = False  # of measurements, where a file holds labels too
+
+    def level_among(self, count: int) -> int:
+        if self.further and count == 1:
+            return 0
+        if self.level >= count:
+            has = "is no pyramid" if count == 1 else f"has the levels 0 to {count - 1}"
+            raise FormatError(
+                f"{has}, so it has no level {self.level}. --level can take two values, REF's and "
+                "PRED's."
+            )
+        return self.level
+
+
 class FormatError(Exception):
     """A reader's own reason to refuse a file: a clause that follows the file's name."""

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ioukit.io.formats import extension
+from ioukit.io.formats import extension, is_zarr_folder
 from ioukit.io.globs import is_pattern, matches
 from ioukit.io.memory import is_array
 from ioukit.types.case import InMemory, Source
@@ -30,7 +30,9 @@ def existing(value: Any) -> Path:
 def is_folder(value: Any) -> bool:
     if is_path(value) and is_pattern(Path(value)):
         return True
-    return is_path(value) and existing(value).is_dir() and not extension(Path(value).name)
+    if not (is_path(value) and existing(value).is_dir()):
+        return False
+    return not (extension(Path(value).name) or is_zarr_folder(Path(value)))
 
 
 def is_single(value: Any) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ioukit.io.raster import FormatError
 from ioukit.types.arrays import Array
+from ioukit.types.chunked import NotInChunksError, holds_everywhere, is_chunked
 
 _ROUNDING = 1e-3
 _CHUNK = 1 << 18
@@ -52,6 +53,13 @@ def floats_as_ids(values: Array, threshold: float | None) -> Array:
     raise FormatError(f"holds fractions from {low:.3g} to {high:.3g}, not whole ids. {advice}")
 
 
+def block_as_ids(values: Array, threshold: float | None) -> Array:
+    """For one block of floats, which cannot tell logits from ids on its own."""
+    if threshold is not None and not -_ROUNDING <= values.min() <= values.max() <= 1 + _ROUNDING:
+        raise NotInChunksError("--probability-threshold on floats beyond 0 and 1")
+    return floats_as_ids(values, threshold)
+
+
 def are_logits(values: Array) -> bool:
     """Ids and probabilities are never both negative and fractional."""
     sample = values.flat[:: max(values.size // _CHUNK, 1)]
@@ -91,6 +99,8 @@ def _has_patch(grey: Array, marked: Array) -> bool:
 
 
 def is_one_hot(values: Array, axis: int) -> bool:
+    if is_chunked(values):
+        return holds_everywhere(lambda block: is_one_hot(block, axis), values, axis)
     return _is_binary(values) and bool((np.count_nonzero(values, axis) == 1).all())
 
 

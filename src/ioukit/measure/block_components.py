@@ -14,7 +14,12 @@ import numpy as np
 from ioukit._core import Mask
 from ioukit.measure import seams
 from ioukit.measure.blockwise import over_grid
-from ioukit.measure.components import class_masks_of, first_pixels, painted_pieces
+from ioukit.measure.components import (
+    class_masks_of,
+    first_pixels,
+    number_components,
+    painted_pieces,
+)
 from ioukit.measure.executors import Workers
 from ioukit.types.arrays import Array, Ints
 from ioukit.types.blocks import Block, Grid, common, origin_of, relative, shape_of
@@ -65,9 +70,10 @@ class _Numbering:
         return masks, [mask.pieces(self.full) for mask in masks.values()]
 
 
-def components_in_blocks(
-    layer: Layer, by_value: bool, full: bool, workers: Workers
-) -> tuple[Layer, Ints]:
+def components_of(layer: Layer, by_value: bool, full: bool, workers: Workers) -> tuple[Layer, Ints]:
+    """The pieces of all that is not 0, or of each value apart; and the value of each."""
+    if not layer.is_chunked:
+        return number_components(class_masks_of(layer, by_value), layer.pixels.shape, full)
     grid = grid_of(layer.pixels)
     numbering = _Numbering(layer, by_value, full, grid)
     blocks = over_grid(numbering.pieces, _in_a_row, grid, workers)

@@ -75,11 +75,11 @@ Workers: TypeAlias = int | Executor  # a number stands for so many threads
 
 
 def executor_of(workers: Workers) -> Executor:
-    return Threads(workers) if isinstance(workers, int) else workers
+    return workers if isinstance(workers, Executor) else Threads(workers)
 
 
 def threads_of(workers: Workers) -> int:
-    return workers if isinstance(workers, int) else workers.threads
+    return workers.threads if isinstance(workers, Executor) else workers
 
 
 def merged_batch(work: Callable[[int], Out], merge: Merge[Out], batch: range) -> Out:

@@ -69,7 +69,9 @@ def survey(
 ) -> tuple[OverlapTable, Objects, Objects]:
     """The overlap table and both sides' objects, from one pass."""
     if reference.is_chunked or prediction.is_chunked:
-        rows, ours, theirs = over_blocks(survey_block, join_surveys, [reference, prediction], workers)
+        rows, ours, theirs = over_blocks(
+            survey_block, join_surveys, [reference, prediction], workers
+        )
         return OverlapTable.of(rows), _objects(ours), _objects(theirs)
     extents: tuple[list[Ints], list[Ints]] = ([], [])
 

@@ -83,7 +83,9 @@ def _table_of(reference: Layer, prediction: Layer, block: Block) -> Ints:
     return _core.count_overlaps(reference.read(block), prediction.read(block))
 
 
-def _stretches_of(skip: int | None, reference: Layer, prediction: Layer, block: Block) -> _Stretches:
+def _stretches_of(
+    skip: int | None, reference: Layer, prediction: Layer, block: Block
+) -> _Stretches:
     pixels, origin = reference.read(block), origin_of(block)
     faces = {
         (axis, *origin[:axis], cut, *origin[axis + 1 :]): runs

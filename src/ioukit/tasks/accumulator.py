@@ -1,5 +1,6 @@
 """Scoring batch by batch. Only each case's evidence is kept, so the cuts cannot matter."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -11,10 +12,12 @@ from ioukit.io.memory import is_array
 from ioukit.io.models import DEFAULT_MODEL
 from ioukit.results.result import Result
 from ioukit.tasks import parsers
-from ioukit.tasks.runner import CaseTask, Outcome, Run, build_result, measure_cases
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.ranks import without_padding
+from ioukit.tasks.runner import CaseTask, Run, build_result, measure_cases
 from ioukit.tasks.task import Task, announced
 from ioukit.types.case import Case, Dataset, InMemory
-from ioukit.types.errors import InputError, OptionError
+from ioukit.types.errors import InputError, OptionError, import_extra
 from ioukit.types.text import counted, dimensions, listed
 
 Entry = TypeVar("Entry")  # what is kept of a case
@@ -28,6 +31,11 @@ class Accumulator(ABC, Generic[Entry]):
     def __init__(self, task: Task[Any]) -> None:
         if task.options.rater is not None:
             raise OptionError("an accumulator takes no rater. Give the rater one of their own.")
+        if any(getattr(task.options, name, None) for name in ("scheduler", "client", "resume")):
+            raise OptionError(
+                "an accumulator takes no cluster and no resume. To join several, use merge or "
+                "gather_ranks; to keep one, pickle it."
+            )
         self._task = task
         self._entries: list[tuple[str | None, Entry]] = []
 
@@ -36,6 +44,29 @@ class Accumulator(ABC, Generic[Entry]):
 
     def merge(self, *others: Self) -> Self:
         """Take in the cases of accumulators with the same options, and return this one."""
+        self._require_alike(others)
+        self._entries += [entry for other in others for entry in other._entries]
+        return self
+
+    def gather_ranks(self, *, total: int | None = None, group: Any = None) -> Self:
+        """A new accumulator with the cases of all `torch.distributed` ranks, which all must call.
+
+        What a sampler repeats to even out the ranks counts once. It is known by its id, or else
+        from `total`, the length of the data set.
+        """
+        distributed = import_extra("torch.distributed", "torch", "gather_ranks")
+        ranks: list[Any] = [self]
+        if distributed.is_available() and distributed.is_initialized():
+            ranks *= distributed.get_world_size(group)
+            distributed.all_gather_object(ranks, self, group)
+            self._require_alike(ranks)
+        joined = copy.copy(self)
+        joined._entries = without_padding(
+            [rank._entries for rank in ranks], total, self._same_reference
+        )
+        return joined
+
+    def _require_alike(self, others: Iterable[Self]) -> None:
         ours = self._task.options
         for other in others:
             if type(other) is not type(self) or other is self:
@@ -48,8 +79,6 @@ class Accumulator(ABC, Generic[Entry]):
             ]
             if differing:
                 raise OptionError(f"the accumulators differ in {listed(differing)}.")
-        self._entries += [entry for other in others for entry in other._entries]
-        return self
 
     def compute(self) -> Result:
         """The result so far. Cases without ids are numbered in the order of their arrival.
@@ -83,6 +112,9 @@ class Accumulator(ABC, Generic[Entry]):
     def _same(self, first: Entry, second: Entry) -> bool: ...
 
     @abstractmethod
+    def _same_reference(self, first: Entry, second: Entry) -> bool: ...
+
+    @abstractmethod
     def _result(self, cases: dict[str, Entry]) -> Result: ...
 
 
@@ -100,6 +132,9 @@ class CaseAccumulator(Accumulator[Outcome]):
             and list(a.keys) == list(b.keys)
             and all(np.array_equal(a.terms[n], b.terms[n], equal_nan=True) for n in a.terms)
         )
+
+    def _same_reference(self, first: Outcome, second: Outcome) -> bool:
+        return (first.digest, first.sample) == (second.digest, second.sample)
 
     def _result(self, cases: dict[str, Outcome]) -> Result:
         return build_result(self._task, Run((DEFAULT_MODEL,), cases))

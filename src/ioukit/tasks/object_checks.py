@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from ioukit.measure.block_components import components_of
+from ioukit.measure.executors import Workers
 from ioukit.measure.masks import foreground
 from ioukit.measure.objects import Objects
 from ioukit.types.arrays import Ints
@@ -23,20 +25,28 @@ def require_object_ids(ids: Ints, source: str) -> None:
         )
 
 
-def object_notes(layer: Layer, objects: Objects, source: str) -> tuple[Note, ...]:
+def object_notes(
+    layer: Layer, objects: Objects, source: str, workers: Workers = 1
+) -> tuple[Note, ...]:
     """Signs that the values are no ids of objects."""
     if len(objects) >= _MANY:
         middle = len(objects) // 2
         box = objects.high[middle] - objects.low[middle] + 1
         if 2 * math.prod(box.tolist()) > layer.pixels.size and _mostly_scattered(layer, objects):
             return (Note(source, "most of its ids lie all over it. Is it the image, not labels?"),)
-    if len(objects) != 1 or (objects.ids[0] != 255 and not foreground(layer).pieces(True).any()):
+    if len(objects) != 1 or (objects.ids[0] != 255 and not _is_in_pieces(layer, workers)):
         return ()
     text = (
         "this looks like a binary mask, and was scored as one single object. "
         "To score its connected pieces as objects, use --components."
     )
     return (Note(source, text),)
+
+
+def _is_in_pieces(layer: Layer, workers: Workers) -> bool:
+    if layer.is_chunked:
+        return len(components_of(layer, False, True, workers)[1]) > 1
+    return bool(foreground(layer).pieces(True).any())
 
 
 def _mostly_scattered(layer: Layer, objects: Objects) -> bool:

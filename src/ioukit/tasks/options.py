@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -30,6 +30,7 @@ class Spec:
     metavar: str | None  # None for a switch
     repeatable: bool = False
     takes_none: bool = False  # None is a value of its own, and does not ask for the default
+    python_only: bool = False
 
 
 def option(
@@ -110,7 +111,7 @@ class Options:
     def specs(cls) -> dict[str, tuple[Spec, Any]]:
         """Each option with its default: the metrics, the task's own, and then the common ones."""
         declared = {f.name: (f.metadata["spec"], f.default) for f in fields(cls) if f.metadata}
-        common = [f.name for f in fields(Options) if f.name != "metrics"]
+        common = [f.name for f in fields(CaseOptions) if f.name != "metrics"]
         return {name: declared[name] for name in sorted(declared, key=common.__contains__)}
 
     @classmethod
@@ -149,8 +150,46 @@ class Options:
         return tuple(self.meta.column(name) for name in self.by) if self.meta else ()
 
 
+def _client(given: Any) -> Any:
+    if not (hasattr(given, "submit") and hasattr(given, "nthreads")):
+        raise TypeError("it takes a dask.distributed.Client. For an address, use scheduler=.")
+    return given
+
+
 @dataclass(frozen=True, kw_only=True)
-class MaskOptions(Options):
+class CaseOptions(Options):
+    """For tasks that go case by case: where that is done, and what is kept of it meanwhile."""
+
+    scheduler: str | None = option(
+        "ADDRESS", "Spread the cases, or the chunks of large ones, over this Dask cluster.", str
+    )
+    client: Any = option(
+        "CLIENT", "The same, for a dask.distributed.Client.", _client, python_only=True
+    )
+    resume: Path | None = option(
+        "JOURNAL",
+        "A file that keeps each finished case. Those that it has, unchanged, are not read again.",
+        Path,
+        python_only=True,
+    )
+    # Where a long run keeps its cases unasked, in case it has to be resumed. Not an option itself.
+    checkpoint: Path | None = field(default=None, compare=False)
+
+    def check(self) -> None:
+        super().check()
+        if self.scheduler is not None and self.client is not None:
+            raise OptionError("give a scheduler's address or a client, and not both.")
+
+    def for_measuring(self) -> Self:
+        """Without what only pairs the cases or sums them up. Each case has its further inputs."""
+        unused = {f.name: f.default for f in fields(CaseOptions) if f.name != "metrics"}
+        inputs = {name: None for name, (spec, _) in self.specs().items() if spec.metavar == "PATH"}
+        changes: dict[str, Any] = {**unused, **inputs, "given": {}}
+        return replace(self, **changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskOptions(CaseOptions):
     """How label images are found and fitted. A pair of values is for REF and for the PREDs."""
 
     layout: tuple[str, ...] = option(
@@ -162,8 +201,14 @@ class MaskOptions(Options):
     )
     array: tuple[str, ...] = option(
         "NAME",
-        "Which array of an NPZ or HDF5 file is read; or REF's and PRED's.",
+        "Which array of an NPZ, HDF5 or Zarr file is read; or REF's and PRED's.",
         parsers.for_sides(str),
+        (),
+    )
+    level: tuple[int, ...] = option(
+        "N",
+        "Which level of an OME-Zarr or TIFF pyramid is read, from 0; or REF's and PRED's.",
+        parsers.for_sides(parsers.bounded(parsers.whole, lambda n: n >= 0, "0 or more")),
         (),
     )
     resample: bool = switch("Bring a prediction onto its reference's grid, by nearest neighbour.")
@@ -173,7 +218,7 @@ def _portable(
     given: Mapping[str, Any], parsed: Mapping[str, Any], specs: Mapping[str, tuple[Spec, Any]]
 ) -> dict[str, Any]:
     """A task's own options. Those that name files are left out, but for the names of classes."""
-    common, kept = {f.name for f in fields(Options)} - {"metrics", "missing"}, {}
+    common, kept = {f.name for f in fields(CaseOptions)} - {"metrics", "missing"}, {}
     for name in parsed.keys() - common:
         if name in ("names", "colours") or specs[name][0].metavar not in ("FILE", "PATH", "DIR"):
             own = parsed[name]

@@ -2,8 +2,10 @@
 
 import math
 import zlib
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,17 +15,34 @@ from ioukit.io.intensity import read_channels
 from ioukit.io.labels import Decoded, Reading, decode, fetch
 from ioukit.io.layers import as_segments, numbered
 from ioukit.io.raster import Raster
+from ioukit.measure.executors import Workers, executor_of, threads_of
 from ioukit.measure.frame import Frame
 from ioukit.measure.parallel import parallel_map
 from ioukit.types.arrays import Array
 from ioukit.types.case import Absent, Case, Source
+from ioukit.types.chunked import NotInChunksError, constant, is_chunked
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap, Layer
 from ioukit.types.notes import Note
 
+Found = TypeVar("Found")
+
 PIXELS = "pixels"
 _DARKEST_GREY = 32
 _SAMPLE_PIXELS = 1 << 12
+_SAMPLED_PIXELS = 1 << 24  # Of a larger image only the middle is, which spares a pass over it.
+
+
+def in_chunks_or_whole(
+    measure: Callable[[Reading], Found], reading: Reading, obstacle: str | None = None
+) -> Found:
+    """Large images are read in chunks. Where something cannot be, they must fit in memory."""
+    if obstacle is None:
+        try:
+            return measure(replace(reading, lazy=True))
+        except NotInChunksError as error:
+            obstacle = str(error)
+    return measure(replace(reading, lazy=True, obstacle=obstacle))
 
 
 class CaseReader:
@@ -34,8 +53,9 @@ class CaseReader:
         case: Case,
         reading: Reading,
         spacing: tuple[float, ...] | None = None,
-        threads: int = 1,
+        workers: Workers = 1,
     ) -> None:
+        self._workers, threads = workers, threads_of(workers)
         self._case, self._reading, self._overridden = case, reading, spacing is not None
         self._fetched: dict[int, Raster] = {}
         first = case.predictions[0]
@@ -61,6 +81,7 @@ class CaseReader:
             return None
         if source is Absent.EMPTY:
             pixels = np.broadcast_to(np.array(blank, np.min_scalar_type(blank)), self.frame.shape)
+            pixels = constant(blank, pixels.shape) if self.reference.labels.is_chunked else pixels
             return Decoded(LabelMap("the missing prediction", (Layer(pixels),)), blank=True)
         raster = self._fetched.pop(index, None) or fetch(source, self._reading, predicted=True)
         return self._fitted(source, raster, self._reading)
@@ -68,16 +89,18 @@ class CaseReader:
     def sample(self) -> int:
         """A hash of where the reference changes along a coarse grid. Its ids do not matter."""
         pixels = self._as_read.labels.layers[0].pixels.squeeze()
-        step = math.ceil((pixels.size / _SAMPLE_PIXELS) ** (1 / max(pixels.ndim, 1)))
-        values = pixels[(slice(None, None, step),) * pixels.ndim].ravel()
-        return zlib.crc32((values[1:] != values[:-1]).tobytes())
+        if is_chunked(pixels):  # Workers read the data.
+            return next(executor_of(self._workers).map(_sample_of, [pixels]))
+        return _sample_of(pixels)
 
     def companion(self, option: str) -> Layer | None:
         """A further map of ids on the reference's grid, if the option gave one."""
         source = self._case.companions.get(option)
         if source is None:
             return None
-        return only_layer(self._fitted(source, fetch(source), Reading()).labels)
+        choice = replace(self._reading.choice(False), array=None, further=True)
+        raster = fetch(source, self._reading, choice=choice)
+        return only_layer(self._fitted(source, raster, Reading()).labels)
 
     def channels(self, option: str) -> list[Array]:
         """The channels of an image of measurements on the reference's grid, if there is one."""
@@ -85,7 +108,8 @@ class CaseReader:
         if source is None:
             return []
         reference = self._as_read.labels
-        image, notes = align(reference, read_channels(source, reference.shape), self._overridden)
+        image = read_channels(source, reference.shape, self._reading)
+        image, notes = align(reference, image, self._overridden)
         self.notes += notes
         return [layer.pixels for layer in image.viewed(self.frame.to_kernel).layers]
 
@@ -129,6 +153,17 @@ class CaseReader:
 
     def _turned(self, decoded: Decoded, labels: LabelMap) -> Decoded:
         return decoded._replace(labels=labels.viewed(self.frame.to_kernel))
+
+
+def _sample_of(pixels: Array) -> int:
+    lengths = list(pixels.shape)
+    while math.prod(lengths) > _SAMPLED_PIXELS:
+        lengths[lengths.index(max(lengths))] //= 2
+    middle = zip(pixels.shape, lengths, strict=True)
+    pixels = pixels[tuple(slice((n - own) // 2, (n + own) // 2) for n, own in middle)]
+    step = math.ceil((pixels.size / _SAMPLE_PIXELS) ** (1 / max(pixels.ndim, 1)))
+    values = pixels[(slice(None, None, step),) * pixels.ndim].ravel()
+    return zlib.crc32((values[1:] != values[:-1]).tobytes())
 
 
 def only_layer(labels: LabelMap) -> Layer:

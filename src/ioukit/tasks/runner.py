@@ -1,37 +1,29 @@
 """The one way through: gather cases, measure each, and reduce the evidence in a fixed order."""
 
-import math
+import copy
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from ioukit.io.dataset import Gathering, gather
-from ioukit.measure.parallel import in_order, usable_cores
+from ioukit.measure.executors import Workers
+from ioukit.measure.parallel import in_order
 from ioukit.results.evidence import Key, Measured
 from ioukit.results.result import Result
 from ioukit.results.signature import fingerprint
 from ioukit.results.table import Table, stack
 from ioukit.tasks.failures import Found, require_survivors, surviving
-from ioukit.tasks.task import Conclusion, Origin, OwnOptions, Progress, Task, assemble
+from ioukit.tasks.options import CaseOptions
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.spreading import attempts, executor_for
+from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
 from ioukit.types.case import Case, Dataset, Failure
 from ioukit.types.errors import InputError
-from ioukit.types.notes import Note, inferences, summarise_notes
+from ioukit.types.notes import inferences, summarise_notes
 
-_WORTH_A_THREAD = 1 << 19  # pixels
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What is kept of a case once its pixels are gone."""
-
-    measured: tuple[Measured | None, ...]  # for each model; None where it was skipped
-    digest: bytes  # of the reference
-    notes: tuple[Note, ...] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)  # for the task's own conclusion
-    files: Mapping[str, str] = field(default_factory=dict)  # by role
-    sample: int = 0  # of the reference too; it tells one that has only been moved
+OwnOptions = TypeVar("OwnOptions", bound=CaseOptions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +78,24 @@ class Run:
 class CaseTask(Task[OwnOptions]):
     """A task whose cases are measured one by one."""
 
+    resumed = 0  # cases that were taken from an earlier run
+
     def gather(self, reference: Any, prediction: Any) -> Dataset:
         return gather(reference, prediction, Gathering(self.options.missing))
 
+    def completed(self, case: Case) -> Case:
+        """With any file that `measure` would find for itself."""
+        return case
+
     @abstractmethod
-    def measure(self, case: Case, threads: int) -> Outcome:
-        """The costly step. It may run for several cases at once."""
+    def measure(self, case: Case, workers: Workers) -> Outcome:
+        """The costly step. It may run for several cases at once, and in other processes."""
+
+    def for_measuring(self) -> Self:
+        """A copy with only what can change an outcome: what workers get, and what is stamped."""
+        bare = copy.copy(self)
+        bare.options, bare.resumed = self.options.for_measuring(), 0
+        return bare
 
     def learned_to_read(self, run: Run) -> bool:
         """Whether the whole run has shown that some cases were misread, and how to do better."""
@@ -111,16 +115,9 @@ class CaseTask(Task[OwnOptions]):
 
 
 def measure_cases(task: CaseTask[Any], dataset: Dataset, progress: Progress | None = None) -> Run:
-    threads = task.options.threads or usable_cores()
-    total = len(dataset.cases) if isinstance(dataset.cases, list) else None
-    # An iterator may refill one buffer, so it is never read ahead; its threads share each case.
-    side_by_side = total and any(map(_is_worth_a_thread, dataset.cases))
-    at_once = min(threads, total or 1) if side_by_side else 1
-
-    def measure(case: Case) -> Outcome:
-        return replace(task.measure(case, threads // at_once), files=files_of(case, dataset.models))
-
-    done, failures = each_case(measure, dataset, at_once, task.options.keep_going, progress)
+    task.resumed = 0
+    with executor_for(task.options, progress) as executor:
+        done, failures = _collected(attempts(task, dataset, executor), dataset, progress)
     outcomes = {case.name: outcome for case, outcome in done}
     return Run(dataset.models, outcomes, dataset.warnings, tuple(failures))
 
@@ -132,15 +129,24 @@ def each_case(
     keep_going: bool,
     progress: Progress | None,
 ) -> tuple[list[tuple[Case, Found]], list[Failure]]:
-    total = len(dataset.cases) if isinstance(dataset.cases, list) else None
+    """For a task with outcomes of its own kind, on threads."""
 
     def attempt(case: Case) -> tuple[Case, Found | None, list[Failure]]:
         return surviving(measure, case, dataset.models) if keep_going else (case, measure(case), [])
 
+    return _collected(in_order(attempt, dataset.cases, at_once), dataset, progress)
+
+
+def _collected(
+    tried: Iterable[tuple[Case, Found | None, list[Failure]]],
+    dataset: Dataset,
+    progress: Progress | None,
+) -> tuple[list[tuple[Case, Found]], list[Failure]]:
+    total = len(dataset.cases) if isinstance(dataset.cases, list) else None
     done, failures = [], []
-    report = progress or (lambda done, total: None)
+    report: Callable[[int, int | None], None] = progress or (lambda done, total: None)
     report(0, total)
-    for count, (case, found, failed) in enumerate(in_order(attempt, dataset.cases, at_once), 1):
+    for count, (case, found, failed) in enumerate(tried, 1):
         if found is not None:  # An iterator's arrays must not be kept.
             done.append((case if total else Case(case.name, Path(), ()), found))
         failures += failed
@@ -162,17 +168,3 @@ def build_result(task: CaseTask[Any], run: Run) -> Result:
         failures=run.failures,
     )
     return assemble(task, task.conclude(run), origin)
-
-
-def _is_worth_a_thread(case: Case) -> bool:
-    """A small array takes less time in the kernels than threads take to hand the GIL around."""
-    shape = (
-        None if isinstance(case.reference, Path) else getattr(case.reference.value, "shape", None)
-    )
-    return shape is None or math.prod(shape) >= _WORTH_A_THREAD
-
-
-def files_of(case: Case, models: tuple[str, ...]) -> dict[str, str]:
-    predictions = {f"model:{m}": source for m, source in zip(models, case.predictions, strict=True)}
-    sources = {"reference": case.reference, **predictions, **case.companions}
-    return {role: str(path.absolute()) for role, path in sources.items() if isinstance(path, Path)}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from ioukit.io.manifest import listed_sides
 from ioukit.measure.parallel import usable_cores
@@ -26,7 +26,10 @@ from ioukit.types.errors import IoukitWarning, OptionError
 from ioukit.types.text import counted, listed
 
 OwnOptions = TypeVar("OwnOptions", bound=Options)
-Progress = Callable[[int, int | None], None]  # cases done, of how many
+
+
+class Progress(Protocol):
+    def __call__(self, done: int, total: int | None, /, unit: str = "cases") -> None: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -121,7 +121,7 @@ def is_chunked(pixels: object) -> bool:
 
 
 def grid_of(*arrays: Any) -> Grid:
-    """For arrays of one shape. One in memory is cheapest to read in whole rows, but any cut does."""
+    """For arrays of one shape. Those in memory take any cut."""
     shape = arrays[0].shape
     chunkings = [array.chunks for array in arrays if is_chunked(array)]
     return Grid.over(shape, chunkings or [(1,) * len(shape)])

@@ -11,6 +11,8 @@ from ioukit.types.chunked import is_chunked
 
 Recode = Callable[[Array], Array]
 
+UNNAMED_UNIT = "the file's units"
+
 
 @dataclass(frozen=True, slots=True)
 class Geometry:
@@ -21,7 +23,7 @@ class Geometry:
     # From voxel indices to millimetres right, anterior and superior. Only scans have one.
     affine: Floats | None = None
     partial: bool = False  # the array may cover only some of its image; the rest is empty
-    origin: tuple[float, ...] | None = None  # of the first pixel, in `unit`, where no affine says it
+    origin: tuple[float, ...] | None = None  # of the first pixel, where no affine says it
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,7 +82,7 @@ def read_side(given: Any, role: str, how: SideReading) -> Detections:
 def holds_masks(path: Path) -> bool:
     """Whether a file or a folder holds label images, and not annotations of another kind."""
     if not is_folder(path):
-        return bool(extension(path.name))
+        return bool(extension(path.name)) or path.is_dir()  # That is a group within a Zarr store.
     others = pairing.list_files(path, (".xml", ".json", ".txt", ".csv"))
     masks = pairing.list_files(path, RASTER_EXTENSIONS)
     photographs = sum(entry.path.suffix.lower() in (".jpg", ".jpeg") for entry in masks)

@@ -1,11 +1,13 @@
 """One reader a format, found by the file's extension and imported only when needed."""
 
 import importlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ioukit.io.raster import FormatError, Raster
+from ioukit.io.raster import Choice, FormatError, Raster
+from ioukit.types.chunked import NotInChunksError
 from ioukit.types.errors import InputError, IoukitError
 
 _READERS = {
@@ -18,12 +20,12 @@ _READERS = {
     ".npy": "npy",
     **dict.fromkeys((".npz", ".h5", ".hdf5", ".hdf"), "archives"),
     **dict.fromkeys((".geojson", ".roi", ".zip"), "drawings"),
+    **dict.fromkeys((".ome.zarr", ".zarr", ".ome.zarr.zip", ".zarr.zip"), "zarr"),
 }
-# Files that hold labels but have no reader. They take part in pairing, so that they are refused
-# by name and not reported as missing.
-_UNREAD = (".zarr",)
+_TAKE_A_CHOICE = ("archives", "npy", "tiff", "zarr")
+_ZARR_HEADERS = ("zarr.json", ".zarray", ".zgroup")
 
-RASTER_EXTENSIONS = (*_READERS, *_UNREAD)
+RASTER_EXTENSIONS = tuple(_READERS)
 
 
 def extension(name: str, known: tuple[str, ...] = RASTER_EXTENSIONS) -> str:
@@ -36,25 +38,42 @@ def is_scan(path: Path) -> bool:
     return _READERS.get(extension(path.name)) in ("nifti", "nrrd", "metaimage", "dicom")
 
 
-def read_raster(path: Path, array: str | None = None) -> Raster:
-    """Read any supported file, or refuse it in one message. `array` chooses in an archive."""
-    module = _READERS.get(extension(path.name))
+def is_zarr_folder(path: Path) -> bool:
+    return any(os.path.isfile(path / name) for name in _ZARR_HEADERS)  # noqa: PTH113
+
+
+def may_be_chunked(path: Path) -> bool:
+    return _reader_of(path) in _TAKE_A_CHOICE
+
+
+def read_raster(path: Path, choice: Choice | None = None) -> Raster:
+    """Read any supported file, or refuse it in one message."""
+    module, choice = _reader_of(path), choice or Choice()
     if module is None:
         raise InputError(
             f"{path} is in no format that ioukit reads. Save it as PNG, TIFF, NIfTI, NRRD or NPY."
         )
     reader = importlib.import_module(f"{__name__}.{module}")
     with refusing(path):
-        raster: Raster = reader.read(path, array) if module == "archives" else reader.read(path)
+        if module not in ("tiff", "zarr"):
+            choice.level_among(1)
+        raster: Raster = (
+            reader.read(path, choice) if module in _TAKE_A_CHOICE else reader.read(path)
+        )
     return raster
 
 
+def _reader_of(path: Path) -> str | None:
+    """A Zarr group within another has no extension."""
+    return _READERS.get(extension(path.name)) or ("zarr" if is_zarr_folder(path) else None)
+
+
 @contextmanager
-def refusing(path: Path) -> Iterator[None]:
+def refusing(path: Path | str) -> Iterator[None]:
     """Turns whatever a reader raises into one message."""
     try:
         yield
-    except IoukitError:
+    except (IoukitError, NotInChunksError):
         raise
     except FormatError as error:
         raise InputError(f"{path} {error}") from error

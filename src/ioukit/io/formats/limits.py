@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from ioukit.io.raster import FormatError
+from ioukit.types.arrays import Array
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import dimensions
 
@@ -40,6 +41,24 @@ def require_affordable(shape: Iterable[int], itemsize: int) -> None:
             f"needs {dimensions(lengths)} pixels, {gigabytes:,.1f} GB, and the limit is "
             f"{limit:g} GB. If that size is right, raise the environment variable {_VARIABLE}."
         )
+
+
+def require_room(pixels: Array, obstacle: str) -> None:
+    """For a chunked array that has to be read whole after all. Measuring it takes copies."""
+    gigabytes = pixels.size * pixels.itemsize / 1e9
+    limit = _adjusted(_VARIABLE, min(_DEFAULT_GIGABYTES, _memory() / 4e9))
+    if gigabytes > limit:
+        raise FormatError(
+            f"is too large to read whole ({gigabytes:,.3g} GB, against a limit of {limit:.3g}), "
+            f"and {obstacle} cannot run in chunks. Do without that, score a coarser --level or a "
+            f"part, or, if the memory is there, raise the environment variable {_VARIABLE}."
+        )
+
+
+def _memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def require_beside(name: str, header: Path) -> Path:

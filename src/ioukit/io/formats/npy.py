@@ -8,20 +8,24 @@ import numpy as np
 
 from ioukit.io.formats.limits import require_affordable
 from ioukit.io.formats.pickles import array_under
-from ioukit.io.raster import FormatError, Raster
+from ioukit.io.formats.stores import mapped, stays_stored
+from ioukit.io.raster import Choice, FormatError, Raster
 from ioukit.types.arrays import Array
 
 
-def read(path: Path) -> Raster:
+def read(path: Path, choice: Choice) -> Raster:
     with path.open("rb") as file:
-        if _header(file)[1].hasobject:
+        shape, fortran, dtype = _header(file)
+        if dtype.hasobject:
             return Raster(array_under("masks", file.read()))
+        if stays_stored(shape, choice):
+            return Raster(mapped(path, file.tell(), shape, dtype, fortran))
         file.seek(0)
         return Raster(read_array(file, path.stat().st_size))
 
 
 def read_array(file: IO[bytes], size: int) -> Array:
-    shape, dtype = _header(file)
+    shape, _, dtype = _header(file)
     if dtype.hasobject:
         raise FormatError("holds pickled Python objects. Save the labels as a plain array.")
     require_affordable(shape, dtype.itemsize)
@@ -31,8 +35,7 @@ def read_array(file: IO[bytes], size: int) -> Array:
     return np.lib.format.read_array(file, allow_pickle=False)
 
 
-def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     old = np.lib.format.read_magic(file) == (1, 0)
     header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-    shape, _, dtype = header(file)
-    return shape, dtype
+    return header(file)

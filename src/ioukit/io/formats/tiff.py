@@ -12,7 +12,9 @@ import numpy as np
 import tifffile
 
 from ioukit.io.formats.limits import require_affordable
-from ioukit.io.raster import FormatError, Raster
+from ioukit.io.formats.stores import stays_stored
+from ioukit.io.formats.tiles import tiled
+from ioukit.io.raster import Choice, FormatError, Raster
 from ioukit.io.values import is_one_hot
 from ioukit.types.arrays import Array
 from ioukit.types.label_map import Geometry
@@ -29,9 +31,9 @@ _MICROMETRES = {
 }
 
 
-def read(path: Path) -> Raster:
+def read(path: Path, choice: Choice) -> Raster:
     with _refusing_damage(), tifffile.TiffFile(path) as file:
-        values, axes = _first_image(file)
+        values, axes, shrunk = _first_image(file, path, choice)
         if _is_unnamed_stack(file, values, axes):
             text = f"its {len(values)} channels of whole numbers were read as slices."
             return Raster(values, notes=(inferred("channels-as-slices", text),))
@@ -46,7 +48,7 @@ def read(path: Path) -> Raster:
             return Raster(np.moveaxis(values, -1, axes.index("S")))
         return Raster(
             values,
-            _geometry(file, spatial),
+            _geometry(file, spatial, shrunk),
             channel_axis=-1 if channels else None,
             picture=picture,
             lossy=page.compression in _JPEG_CODECS,
@@ -71,7 +73,10 @@ def level_of(path: Path, downsample: int) -> Raster | None:
     raise FormatError(f"is a pyramid with no level that is {downsample} times smaller.")
 
 
-def _first_image(file: tifffile.TiffFile) -> tuple[Array, str]:
+def _first_image(
+    file: tifffile.TiffFile, path: Path, choice: Choice
+) -> tuple[Array, str, dict[str, float]]:
+    """Its values, its axes, and how many times shorter than at level 0 each of those is."""
     series = file.series
     if not series:
         raise ValueError("it holds no image")
@@ -80,10 +85,17 @@ def _first_image(file: tifffile.TiffFile) -> tuple[Array, str]:
     alike = [one for one in series if (one.shape, one.dtype) == (first.shape, first.dtype)]
     if len(alike) > 1 and (file.is_ome or first.axes != "YX"):
         raise FormatError(f"holds {len(alike)} separate images. Save one file for each.")
-    require_affordable((len(alike), *first.shape), first.dtype.itemsize)
     if len(alike) > 1:
-        return np.stack([one.asarray(maxworkers=1) for one in alike]), "ZYX"
-    return first.asarray(maxworkers=1), first.axes
+        choice.level_among(1)
+        require_affordable((len(alike), *first.shape), first.dtype.itemsize)
+        return np.stack([one.asarray(maxworkers=1) for one in alike]), "ZYX", {}
+    level = choice.level_among(len(first.levels))
+    image = first.levels[level]
+    shrunk = {k: a / b for k, a, b in zip(image.axes, first.shape, image.shape, strict=True)}
+    if stays_stored(image.shape, choice):
+        return tiled(path, image, level), image.axes, shrunk
+    require_affordable(image.shape, image.dtype.itemsize)
+    return image.asarray(maxworkers=1), image.axes, shrunk
 
 
 def _is_unnamed_stack(file: tifffile.TiffFile, values: Array, axes: str) -> bool:
@@ -98,13 +110,13 @@ def _is_short_stack(file: tifffile.TiffFile, values: Array) -> bool:
     return bool(file.is_shaped and planes and values.ndim == 3)
 
 
-def _geometry(file: tifffile.TiffFile, axes: str) -> Geometry:
+def _geometry(file: tifffile.TiffFile, axes: str, shrunk: dict[str, float]) -> Geometry:
     """Only ImageJ's and OME's calibrations count: a plain resolution is that of a printer."""
     sizes = _ome_sizes(file.ome_metadata or "") if file.is_ome else _imagej_sizes(file)
     if "X" not in sizes or "Y" not in sizes:
         return Geometry()
     steps = [sizes.get(axis if axis in "XY" else "Z") for axis in axes]
-    known = tuple(step for step in steps if step is not None)
+    known = tuple(s * shrunk.get(k, 1) for k, s in zip(axes, steps, strict=True) if s is not None)
     return Geometry(known, "µm") if len(known) == len(axes) else Geometry()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ioukit.tasks import options as shared
 from ioukit.tasks import parsers
-from ioukit.tasks.options import EVERY_CLASS, Options, option
+from ioukit.tasks.options import EVERY_CLASS, CaseOptions, option
 from ioukit.types.arrays import Floats
 
 
@@ -49,7 +49,7 @@ def _value_ranges(given: Any) -> dict[str, AxisRange]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveOptions(Options):
+class CurveOptions(CaseOptions):
     along: str = option(
         "rows|columns",
         "rows: one value for each row, as in a well log. columns: as in a time series.",

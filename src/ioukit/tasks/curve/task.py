@@ -9,6 +9,7 @@ import numpy as np
 from ioukit.io.dataset import Gathering, gather
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.signals import TABLE_EXTENSIONS
+from ioukit.measure.executors import Workers
 from ioukit.measure.traces import resampled, stretches
 from ioukit.metrics.curve import SharedRows
 from ioukit.metrics.registry import measure_all
@@ -18,8 +19,9 @@ from ioukit.results.signature import digest
 from ioukit.results.table import Coded, Table, stack
 from ioukit.tasks.curve.options import CurveOptions
 from ioukit.tasks.curve.sides import CurveKey, Side, chosen, read_side, value_range
+from ioukit.tasks.outcomes import Outcome
 from ioukit.tasks.reading import binary_mismatch
-from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.runner import CaseTask, Run
 from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Bools
 from ioukit.types.case import Absent, Case, Dataset
@@ -42,7 +44,7 @@ class CurveTask(CaseTask[CurveOptions]):
         extensions = (*RASTER_EXTENSIONS, *TABLE_EXTENSIONS)
         return gather(reference, prediction, Gathering(self.options.missing, extensions))
 
-    def measure(self, case: Case, threads: int) -> Outcome:
+    def measure(self, case: Case, workers: Workers) -> Outcome:
         reference = read_side(case.reference, self.options)
         notes = list(self._notes(reference))
         measured: list[Measured | None] = []

@@ -81,10 +81,10 @@ class DetectionAccumulator(Accumulator[_Pair]):
         self._entries += zip(names, pairs, strict=True)
 
     def _same(self, first: _Pair, second: _Pair) -> bool:
-        return all(
-            a.keys() == b.keys() and all(np.array_equal(a[key], b[key]) for key in a)
-            for a, b in zip(first, second, strict=True)
-        )
+        return all(map(_equal, first, second))
+
+    def _same_reference(self, first: _Pair, second: _Pair) -> bool:
+        return _equal(first[0], second[0])
 
     def _result(self, cases: dict[str, _Pair]) -> Result:
         # Ties in score go by the images' order, which must not hang on how ranks were merged.
@@ -96,3 +96,7 @@ class DetectionAccumulator(Accumulator[_Pair]):
             for side, role in enumerate(("the reference", "the prediction"))
         )
         return self._task.evaluate(reference, prediction)
+
+
+def _equal(a: per_image.Packed, b: per_image.Packed) -> bool:
+    return a.keys() == b.keys() and all(np.array_equal(a[key], b[key]) for key in a)

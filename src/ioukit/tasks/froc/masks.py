@@ -17,7 +17,8 @@ from ioukit.io.sources import is_folder
 from ioukit.measure.parallel import usable_cores
 from ioukit.tasks.froc.marks import Marks, Trial
 from ioukit.tasks.froc.options import FrocOptions
-from ioukit.tasks.runner import each_case, files_of
+from ioukit.tasks.runner import each_case
+from ioukit.tasks.spreading import files_of
 from ioukit.tasks.task import Progress
 from ioukit.types.arrays import Array, Bools
 from ioukit.types.case import Absent, Dataset, InMemory

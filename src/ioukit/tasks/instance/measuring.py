@@ -8,6 +8,7 @@ import numpy as np
 
 from ioukit._core import Mask
 from ioukit.io.labels import Reading
+from ioukit.measure.executors import Workers, threads_of
 from ioukit.measure.features import object_features
 from ioukit.measure.graph import OverlapGraph
 from ioukit.measure.masks import label_masks
@@ -22,10 +23,12 @@ from ioukit.results.signature import digest
 from ioukit.tasks.instance.fates import object_rows
 from ioukit.tasks.instance.options import InstanceOptions
 from ioukit.tasks.instance.pairs import pair_terms, pair_values
-from ioukit.tasks.instance.sides import Draft, Side, cleared, draft_side, unannotated
-from ioukit.tasks.reading import CaseReader, only_layer
-from ioukit.tasks.runner import Outcome
+from ioukit.tasks.instance.sides import Draft, Side, draft_side
+from ioukit.tasks.instance.unannotated import unannotated
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.reading import CaseReader, in_chunks_or_whole, only_layer
 from ioukit.types.arrays import Floats
+from ioukit.types.blocks import is_large
 from ioukit.types.case import Case
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Layer
@@ -33,25 +36,45 @@ from ioukit.types.label_map import Layer
 _WORTH_THREADS = 1 << 20  # pixels
 
 
+def outcome_of(
+    case: Case, options: InstanceOptions, requests: tuple[Request, ...], workers: Workers
+) -> Outcome:
+    return in_chunks_or_whole(
+        lambda reading: CaseMeasurer(case, options, requests, workers, reading).outcome(),
+        _reading_of(options),
+    )
+
+
+def _reading_of(options: InstanceOptions) -> Reading:
+    return Reading(
+        None,
+        options.probability_threshold,
+        None,
+        options.components,
+        options.array,
+        options.resample,
+        options.per_class,
+        options.names or {},
+        options.level,
+    )
+
+
 class CaseMeasurer:
     def __init__(
-        self, case: Case, options: InstanceOptions, requests: tuple[Request, ...], threads: int
+        self,
+        case: Case,
+        options: InstanceOptions,
+        requests: tuple[Request, ...],
+        workers: Workers,
+        reading: Reading | None = None,
     ) -> None:
         self.case, self.options, self.requests = case, options, requests
-        reading = Reading(
-            None,
-            options.probability_threshold,
-            None,
-            options.components,
-            options.array,
-            options.resample,
-            options.per_class,
-            options.names or {},
-        )
-        self.reader = CaseReader(case, reading, options.spacing, threads)
+        self.reader = CaseReader(case, reading or _reading_of(options), options.spacing, workers)
         self.of_pairs = [request for request in requests if request.metric.id in OF_PAIRS]
         self.frame = self.reader.frame
-        self.threads = threads if self.frame.size >= _WORTH_THREADS else 1
+        worth = self.frame.size >= _WORTH_THREADS or is_large(self.frame.shape)
+        self.workers = workers if worth else 1
+        self.threads = threads_of(self.workers)
         self.with_classes = options.per_class or "ref_classes" in case.companions
         self.channels = self.reader.channels("intensity")
         layer, roi = only_layer(self.reader.reference.labels), self.reader.companion("roi")
@@ -83,12 +106,14 @@ class CaseMeasurer:
     def _reference_draft(self) -> Draft:
         if self._draft is None:
             labels = self.reader.reference.labels
-            layer = cleared(only_layer(labels), self.ignored)  # Their values are no ids.
+            layer = self.ignored.cleared(only_layer(labels))  # Their values are no ids.
             self._draft = self._drafted(labels.source, layer, self.reader.companion("ref_classes"))
         return self._draft
 
     def _drafted(self, source: str, layer: Layer, classes: Layer | None) -> Draft:
-        return draft_side(source, layer, classes, self.options, self.ignored, self.void)
+        return draft_side(
+            source, layer, classes, self.options, self.ignored, self.void, self.workers
+        )
 
     def _measure(self, index: int) -> Measured | None:
         decoded = self.reader.prediction(index)
@@ -99,11 +124,15 @@ class CaseMeasurer:
             self._reference_draft,
             lambda: self._drafted(decoded.labels.source, only_layer(decoded.labels), classes),
         ]
-        ours, theirs = parallel_map(lambda job: job(), jobs, self.threads)
-        table, *objects = survey(ours.layer, theirs.layer, self.threads)
-        reference = self._reference or ours.finished(objects[0], self.frame, self.options)
+        # A chunked side has work for all slots on its own.
+        at_once = 1 if decoded.labels.is_chunked else self.threads
+        ours, theirs = parallel_map(lambda job: job(), jobs, at_once)
+        table, *objects = survey(ours.layer, theirs.layer, self.workers)
+        reference = self._reference or ours.finished(
+            objects[0], self.frame, self.options, self.workers
+        )
         self._reference = reference
-        prediction = theirs.finished(objects[1], self.frame, self.options)
+        prediction = theirs.finished(objects[1], self.frame, self.options, self.workers)
         self.reader.notes += prediction.notes
         return self._scored(self._graph(table, reference, prediction), reference, prediction)
 
@@ -143,8 +172,8 @@ class CaseMeasurer:
         ours = graph.reference.ids[matched.reference].tolist()
         theirs = graph.prediction.ids[matched.prediction].tolist()
         if not self._reference_masks:
-            self._reference_masks = label_masks(reference.layer, 0, self.threads)
-        masks = self._reference_masks, label_masks(prediction.layer, 0, self.threads)
+            self._reference_masks = label_masks(reference.layer, 0, self.workers)
+        masks = self._reference_masks, label_masks(prediction.layer, 0, self.workers)
         ids = list(zip(ours, theirs, strict=True))
         values = pair_values(masks, ids, requests, self.frame, self.options.surface, self.threads)
         terms.update(pair_terms(graph, matched, requests, values))
@@ -157,7 +186,7 @@ class CaseMeasurer:
 
         def features(side: Side) -> dict[str, Floats]:
             found = object_features(
-                side.layer, side.found.ids, side.objects, self.channels, self.frame
+                side.layer, side.found.ids, side.objects, self.channels, self.frame, self.workers
             )
             if not all(np.isfinite(values).all() for values in found.values()):
                 source = self.case.companions["intensity"]

@@ -1,23 +1,23 @@
 """From one side's pixels to the objects that take part."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ioukit._core import Mask
-from ioukit.measure.components import number_components
+from ioukit.measure.block_components import components_of
+from ioukit.measure.executors import Workers
 from ioukit.measure.frame import Frame
-from ioukit.measure.masks import foreground, label_masks
 from ioukit.measure.objects import Objects, find_objects, places
 from ioukit.measure.overlap import overlap_table
 from ioukit.tasks.instance.options import InstanceOptions
+from ioukit.tasks.instance.unannotated import Unannotated
 from ioukit.tasks.object_checks import object_notes, require_object_ids
-from ioukit.types.arrays import Bools, Ints
+from ioukit.types.arrays import Array, Bools, Ints
+from ioukit.types.chunked import converted
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Layer
 from ioukit.types.notes import Note
-
-_ZERO = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +39,13 @@ class Draft:
     whole: Objects | None = None
     with_classes: bool = False
 
-    def finished(self, objects: Objects, frame: Frame, options: InstanceOptions) -> Side:
+    def finished(
+        self, objects: Objects, frame: Frame, options: InstanceOptions, workers: Workers
+    ) -> Side:
         require_object_ids(objects.ids, self.source)
-        notes = () if options.components else object_notes(self.layer, objects, self.source)
+        notes: tuple[Note, ...] = ()
+        if not options.components:
+            notes = object_notes(self.layer, objects, self.source, workers)
         found = whole = objects
         if self.whole is not None:
             whole = self.whole.take(places(objects.ids, self.whole.ids))
@@ -64,70 +68,63 @@ class Draft:
         return Side(self.layer, found, objects.take(~filtered), notes)
 
 
-def unannotated(reference: Layer, roi: Layer | None, ignore: tuple[int, ...]) -> tuple[Mask, Mask]:
-    """The ignored pixels, and all the pixels that do not count."""
-    ignored = Mask()
-    if ignore:
-        ignored = foreground(Layer(reference.pixels, lambda ids: np.isin(ids, ignore)))
-    outside = foreground(Layer(roi.pixels, lambda ids: ids == 0)) if roi else Mask()
-    return ignored, ignored | outside
-
-
-def cleared(layer: Layer, mask: Mask) -> Layer:
-    if not mask:
-        return layer
-    pixels = np.array(layer.read(), order="C")
-    mask.paint(pixels, (0, 0, 0), _ZERO)
-    return Layer(pixels)
-
-
 def draft_side(
     source: str,
     layer: Layer,
     class_map: Layer | None,
     options: InstanceOptions,
-    ignored: Mask,
-    void: Mask,
+    ignored: Unannotated,
+    void: Unannotated,
+    workers: Workers,
 ) -> Draft:
     """`void` holds all pixels that are not annotated, the `ignored` ones among them."""
     uncut, classes = layer, None
     if options.components:
         # Ignored pixels part the reference's pieces, so they must part the prediction's too.
-        layer, classes = _components(cleared(layer, ignored), source, options)
+        layer, classes = _components(ignored.cleared(layer), source, options, workers)
     if class_map is None and classes is None and not void:
         return Draft(source, layer)
-    whole = find_objects(layer)
+    whole = find_objects(layer, workers)
     require_object_ids(whole.ids, source)
     if class_map is not None:
-        classes = _majority_classes(layer, whole, class_map)
+        classes = _majority_classes(layer, whole, class_map, workers)
     if classes is not None:
         whole = replace(whole, classes=classes)
     if options.components and ignored:
-        whole = replace(whole, excused=_remnants(layer, _components(uncut, source, options)[0]))
-    return Draft(source, cleared(layer, void), whole, classes is not None)
+        uncut = _components(uncut, source, options, workers)[0]
+        whole = replace(whole, excused=_remnants(layer, uncut, workers))
+    return Draft(source, void.cleared(layer), whole, classes is not None)
 
 
-def _remnants(pieces: Layer, uncut: Layer) -> Bools:
+def _remnants(pieces: Layer, uncut: Layer, workers: Workers) -> Bools:
     """For each piece, whether it is left of something that lay mostly on ignored pixels."""
-    table = overlap_table(pieces, uncut)
+    table = overlap_table(pieces, uncut, workers)
     is_piece = table.reference != 0
     kept, total = (np.bincount(table.prediction, table.pixels * w) for w in (is_piece, 1))
     remnant: Bools = (2 * kept < total)[table.prediction[is_piece]]
     return remnant
 
 
-def _components(layer: Layer, source: str, options: InstanceOptions) -> tuple[Layer, Ints | None]:
-    if layer.pixels.dtype.kind == "i":
-        require_object_ids(np.array([layer.pixels.min()], np.int64), source)
-    shape, full = layer.pixels.shape, options.connectivity == "full"
-    if options.per_class:
-        return number_components(label_masks(layer, skip=0), shape, full)
-    return number_components({1: foreground(layer)}, shape, full)[0], None
+def _components(
+    layer: Layer, source: str, options: InstanceOptions, workers: Workers
+) -> tuple[Layer, Ints | None]:
+    if layer.pixels.dtype.kind == "i" and layer.is_chunked:
+        layer = Layer(converted(layer.pixels, partial(_checked, source), np.int64), layer.recode)
+    elif layer.pixels.dtype.kind == "i":
+        _checked(source, layer.pixels)
+    full = options.connectivity == "full"
+    pieces, classes = components_of(layer, options.per_class, full, workers)
+    return pieces, classes if options.per_class else None
 
 
-def _majority_classes(layer: Layer, objects: Objects, class_map: Layer) -> Ints:
+def _checked(source: str, ids: Array) -> Array:
+    require_object_ids(np.array([ids.min()], np.int64), source)
+    return ids
+
+
+def _majority_classes(layer: Layer, objects: Objects, class_map: Layer, workers: Workers) -> Ints:
     """The commonest class under each object, the lowest of equals; 0 without any."""
-    table = overlap_table(layer, class_map)
+    table = overlap_table(layer, class_map, workers)
     table = table.take((table.reference != 0) & (table.prediction > 0))
     order = np.lexsort((-table.pixels, table.reference))
     ids, first = np.unique(table.reference[order], return_index=True)

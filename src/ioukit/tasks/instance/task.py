@@ -10,16 +10,18 @@ from ioukit.io import ctc
 from ioukit.io.dataset import Gathering, gather
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models
+from ioukit.measure.executors import Workers
 from ioukit.metrics.instance import OF_PAIRS
 from ioukit.metrics.surface import METRICS as SURFACE_METRICS
 from ioukit.results.evidence import NO_CLASSES, ClassInfo, Evidence, collect
 from ioukit.results.record import Headline, Record
 from ioukit.results.table import Table
 from ioukit.tasks.instance.damage import damage_tables, threshold_findings
-from ioukit.tasks.instance.measuring import CaseMeasurer
+from ioukit.tasks.instance.measuring import outcome_of
 from ioukit.tasks.instance.options import InstanceOptions
 from ioukit.tasks.instance.overview import overview
-from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.runner import CaseTask, Run
 from ioukit.tasks.task import Conclusion
 from ioukit.types.case import Case, Dataset
 from ioukit.types.errors import InputError, OptionError
@@ -56,17 +58,17 @@ class InstanceTask(CaseTask[InstanceOptions]):
             Gathering(self.options.missing, companions=companions, layout=self.options.layout),
         )
 
-    def measure(self, case: Case, threads: int) -> Outcome:
+    def measure(self, case: Case, workers: Workers) -> Outcome:
         about = ctc.annotation_of(case.name) if self.options.preset else None
         if about is None:
-            return CaseMeasurer(case, self.options, self.requests, threads).outcome()
+            return outcome_of(case, self.options, self.requests, workers)
         if about.plane is not None:
             planes = tuple(ctc.plane_of(source, about.plane) for source in case.predictions)
             case = replace(case, predictions=planes)
         # Outlines are drawn for some objects only; markers are there for all, but are no outlines.
         options = replace(self.options, sparse=about.metric == "seg")
         requests = tuple(request for request in self.requests if request.metric.id == about.metric)
-        outcome = CaseMeasurer(case, options, requests, threads).outcome()
+        outcome = outcome_of(case, options, requests, workers)
         if about.metric == "seg":
             return outcome
         return replace(
@@ -145,6 +147,7 @@ class InstanceTask(CaseTask[InstanceOptions]):
         facts = next(iter(run.outcomes.values())).facts
         settings: dict[str, Any] = {
             "preset": options.preset,
+            "level": list(options.level) if any(options.level) else None,
             "match": "iou>T" if options.strictly_above else "iou>=T",
             "match_iou": options.fate_iou,
             "components": options.components and options.connectivity,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ioukit.tasks import options as shared
 from ioukit.tasks import parsers
-from ioukit.tasks.options import Options, option
+from ioukit.tasks.options import CaseOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class PanopticOptions(Options):
+class PanopticOptions(CaseOptions):
     things: tuple[int, ...] | None = option(
         "1,2,5-9", "For arrays: the classes that have instances. The rest are stuff.", parsers.ids
     )

@@ -11,6 +11,7 @@ from ioukit.io.geometry import align
 from ioukit.io.models import name_models
 from ioukit.io.panoptic import PanopticFile, read_panoptic_json
 from ioukit.io.sources import is_path
+from ioukit.measure.executors import Workers
 from ioukit.measure.frame import Frame
 from ioukit.measure.overlap import overlap_table
 from ioukit.measure.segments import SegmentMatch, Segments
@@ -19,9 +20,10 @@ from ioukit.results.evidence import ClassInfo, Measured, collect
 from ioukit.results.record import Headline
 from ioukit.results.result import Result
 from ioukit.results.signature import digest
+from ioukit.tasks.outcomes import Outcome
 from ioukit.tasks.panoptic import sides
 from ioukit.tasks.panoptic.options import PanopticOptions
-from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.runner import CaseTask, Run
 from ioukit.tasks.task import Conclusion, Progress
 from ioukit.types.case import Absent, Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError, OptionError
@@ -71,7 +73,7 @@ class PanopticTask(CaseTask[PanopticOptions]):
             self.listings[f"model:{model}"] = dict.fromkeys(predicted[model], own)
         return gather(self._cases(truth, reference), predicted, Gathering(options.missing))
 
-    def measure(self, case: Case, threads: int) -> Outcome:
+    def measure(self, case: Case, workers: Workers) -> Outcome:
         as_read = sides.read_side(case.reference)
         frame = Frame.of(as_read, (1.0,) * len(as_read.shape))
         reference = sides.segments_of(case.reference, as_read.viewed(frame.to_kernel), self.options)
@@ -82,7 +84,7 @@ class PanopticTask(CaseTask[PanopticOptions]):
                 measured.append(None)
                 continue
             prediction = self._prediction(source, as_read, frame, notes)
-            table = overlap_table(reference.layer, prediction.layer, threads)
+            table = overlap_table(reference.layer, prediction.layer, workers)
             if listing := sides.listing_of(source):
                 sides.require_listed(listing, table.prediction)
             match = SegmentMatch(reference, prediction, table, frame)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ioukit._core import Mask
+from ioukit.measure.executors import Workers
 from ioukit.measure.masks import label_masks, union
 from ioukit.measure.overlap import OverlapTable, sum_by
 from ioukit.types.arrays import Array
@@ -62,10 +63,10 @@ def counts_from_masks(pairs: Mapping[ClassKey, tuple[Mask, Mask]], pixels: int) 
 
 
 def class_masks(
-    labels: LabelMap, reference: LabelMap, regions: Regions, skip: int | None, threads: int
+    labels: LabelMap, reference: LabelMap, regions: Regions, skip: int | None, workers: Workers
 ) -> dict[ClassKey, Mask]:
     """The mask of each class and region. Where the reference names its segments, names are keys."""
-    layers = [label_masks(layer, skip, threads) for layer in labels.layers]
+    layers = [label_masks(layer, skip, workers) for layer in labels.layers]
     names = segment_names(reference)
     masks: dict[ClassKey, Mask] = {}
     if labels.segments and reference.segments:

@@ -10,13 +10,14 @@ from ioukit._core import Mask
 from ioukit.io import presets
 from ioukit.io.formats.limits import require_few_classes
 from ioukit.io.labels import Decoded, Reading
+from ioukit.measure.executors import Workers
 from ioukit.measure.masks import union
 from ioukit.measure.overlap import OverlapTable, overlap_and_runs, overlap_table
 from ioukit.metrics.registry import Request, Scope
 from ioukit.results.evidence import Measured
 from ioukit.results.signature import digest
+from ioukit.tasks.outcomes import Outcome
 from ioukit.tasks.reading import CaseReader, binary_mismatch, require_like_colours
-from ioukit.tasks.runner import Outcome
 from ioukit.tasks.semantic.counts import (
     NO_CLASS,
     ClassKey,
@@ -27,7 +28,7 @@ from ioukit.tasks.semantic.counts import (
 )
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.shapes import ShapeMeasurer
-from ioukit.types.arrays import Array, Ints
+from ioukit.types.arrays import Array, Floats, Ints
 from ioukit.types.case import Case
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.label_map import LabelMap, Layer
@@ -44,17 +45,17 @@ class CaseMeasurer:
         reading: Reading,
         label_id_sides: frozenset[int],
         label_maps: Sequence[Mapping[int, int]],
-        threads: int,
+        workers: Workers,
     ) -> None:
-        self.case, self.options, self.requests, self.threads = case, options, requests, threads
-        self.reader = CaseReader(case, reading, options.spacing, threads)
+        self.case, self.options, self.requests, self.workers = case, options, requests, workers
+        self.reader = CaseReader(case, reading, options.spacing, workers)
         self.label_id_sides, self.label_maps = label_id_sides, label_maps
         self.holds_label_ids: dict[int, bool] = {}
         self.names = dict(self.reader.reference.labels.names)
         self.reference = self._renumbered(self.reader.reference, REFERENCE_SIDE)
         self.reference_masks: dict[ClassKey, Mask] = {}
         self.runs: dict[ClassKey, list[int]] | None = None
-        self.shapes = ShapeMeasurer(self.reader, options, requests, threads)
+        self.shapes = ShapeMeasurer(self.reader, options, requests, workers)
         background = options.background_label
         in_region = any(background in members for members in options.regions.values())
         self.unneeded = None if in_region or background in options.ignored else background
@@ -110,10 +111,19 @@ class CaseMeasurer:
             tables = {"confusion": [_compact(table)]}
         terms = counts.terms
         if any(request.metric.measure for request in self.requests):
-            names = self.names | self.options.given_names
-            terms |= self.shapes.terms(counts, pairs or self._mask_pairs(prediction), names)
+            terms |= self._shape_terms(counts, prediction, pairs)
         case_terms = {"pixels": counts.pixels, "diagonal": self.reader.frame.diagonal}
         return Measured(counts.keys, terms, case_terms, tables)
+
+    def _shape_terms(
+        self, counts: Counts, prediction: LabelMap, pairs: dict[ClassKey, tuple[Mask, Mask]] | None
+    ) -> dict[str, Floats]:
+        names = self.names | self.options.given_names
+        chunked = self.reference.is_chunked or prediction.is_chunked
+        if chunked and pairs is None and self.shapes.need_only_halos:
+            layers = self.reference.layers[0], prediction.layers[0]
+            return self.shapes.terms_by_halos(counts, layers, self.unneeded, names)
+        return self.shapes.terms(counts, pairs or self._mask_pairs(prediction), names)
 
     def _renumbered(self, decoded: Decoded, side: int) -> LabelMap:
         labels, options = decoded.labels, self.options
@@ -134,10 +144,10 @@ class CaseMeasurer:
     def _table(self, prediction: LabelMap) -> OverlapTable:
         layers = self.reference.layers[0], prediction.layers[0]
         if self.runs is None:
-            table, runs = overlap_and_runs(*layers, self.options.background_label, self.threads)
+            table, runs = overlap_and_runs(*layers, self.options.background_label, self.workers)
             self.runs = {label: along for label, *along in runs.tolist()}
         else:
-            table = overlap_table(*layers, self.threads)
+            table = overlap_table(*layers, self.workers)
         ignored = list(self.options.ignored)
         return table.take(~np.isin(table.reference, ignored)) if ignored else table
 
@@ -164,7 +174,7 @@ class CaseMeasurer:
     def _mask_pairs(self, prediction: LabelMap) -> dict[ClassKey, tuple[Mask, Mask]]:
         def masks(side: LabelMap) -> dict[ClassKey, Mask]:
             found = class_masks(
-                side, self.reference, self.options.regions, self.unneeded, self.threads
+                side, self.reference, self.options.regions, self.unneeded, self.workers
             )
             return {key: mask for key, mask in found.items() if key != NO_CLASS}
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ioukit._core import Mask
 from ioukit.io import presets
+from ioukit.measure.executors import Workers, threads_of
 from ioukit.measure.pair import BOUNDARY_RATIO, Instances, MaskPair
 from ioukit.measure.parallel import parallel_map
 from ioukit.metrics.registry import Request, measure_all
@@ -13,9 +14,11 @@ from ioukit.results.evidence import columns_of
 from ioukit.tasks.options import EVERY_CLASS, for_class
 from ioukit.tasks.reading import CaseReader
 from ioukit.tasks.semantic.counts import NO_CLASS, ClassKey, Counts, segment_names
+from ioukit.tasks.semantic.halos import Halos
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.types.arrays import Floats, Ints
 from ioukit.types.errors import OptionError
+from ioukit.types.label_map import Layer
 
 _WORTH_THREADS = 1 << 16  # pixels in the masks
 
@@ -26,14 +29,11 @@ class ShapeMeasurer:
         reader: CaseReader,
         options: SemanticOptions,
         requests: tuple[Request, ...],
-        threads: int,
+        workers: Workers,
     ) -> None:
-        self.frame, self.options, self.requests, self.threads = (
-            reader.frame,
-            options,
-            requests,
-            threads,
-        )
+        self.frame, self.options, self.workers = reader.frame, options, workers
+        self.requests = tuple(request for request in requests if request.metric.measure)
+        self.ratio = (options.data_set and options.data_set.boundary_ratio) or BOUNDARY_RATIO
         self.instances = self._instances(reader)
         self.segment_values = {
             name: k for k, name in segment_names(reader.reference.labels).items()
@@ -42,23 +42,47 @@ class ShapeMeasurer:
     def terms(
         self, counts: Counts, masks: Mapping[ClassKey, tuple[Mask, Mask]], names: Mapping[int, str]
     ) -> dict[str, Floats]:
-        preset, sizes = self.options.data_set, counts.reference + counts.predicted
-        ratio = (preset and preset.boundary_ratio) or BOUNDARY_RATIO
+        sizes = counts.reference + counts.predicted
 
         def measure(index: int) -> dict[str, float]:
             key = counts.keys[index]
             tolerance = self._tolerance(key, names)
             pair = MaskPair(
-                *masks[key], self.frame, self.options.surface, ratio, tolerance, self.instances
+                *masks[key], self.frame, self.options.surface, self.ratio, tolerance, self.instances
             )
             return measure_all(pair, self.requests)
 
         # The largest go first, so that no thread is left alone with one at the end.
         present = np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist()
         order = [index for index in present if self._wanted(counts.keys[index], names)]
-        threads = self.threads if sizes[order].sum() >= _WORTH_THREADS else 1
+        threads = threads_of(self.workers) if sizes[order].sum() >= _WORTH_THREADS else 1
         found = dict(zip(order, parallel_map(measure, order, threads), strict=True))
         return columns_of([found.get(index, {}) for index in range(len(sizes))])
+
+    @property
+    def need_only_halos(self) -> bool:
+        """Distances have no bound, so they need the masks of the whole image."""
+        return all(request.metric.halo for request in self.requests)
+
+    def terms_by_halos(
+        self,
+        counts: Counts,
+        layers: tuple[Layer, Layer],
+        unneeded: int | None,
+        names: Mapping[int, str],
+    ) -> dict[str, Floats]:
+        sizes, regions = counts.reference + counts.predicted, self.options.regions
+        members = {
+            key: regions[key] if isinstance(key, str) else (key,)
+            for key, size in zip(counts.keys, sizes, strict=True)
+            if size and self._wanted(key, names)
+        }
+        metrics = tuple(request.text for request in self.requests)
+        halos = Halos(
+            *layers, members, self.options.ignored, unneeded, metrics, self.frame, self.ratio
+        )
+        found = halos.terms(self.workers) if members else {}
+        return columns_of([found.get(key, {}) for key in counts.keys])
 
     def _wanted(self, key: ClassKey, names: Mapping[int, str]) -> bool:
         if isinstance(key, str):

@@ -13,13 +13,16 @@ from ioukit.io.dataset import Gathering, gather
 from ioukit.io.formats import is_scan
 from ioukit.io.labels import Reading
 from ioukit.io.pairing import instance_image_beside
+from ioukit.measure.executors import Workers
 from ioukit.measure.overlap import add_tables
 from ioukit.metrics.registry import Kind
 from ioukit.metrics.surface import METRICS as SURFACE_METRICS
 from ioukit.results.evidence import Evidence, collect
 from ioukit.results.record import Headline, Record
 from ioukit.results.table import Table, stack
-from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.reading import in_chunks_or_whole
+from ioukit.tasks.runner import CaseTask, Run
 from ioukit.tasks.semantic.classes import averages_of, classes_of
 from ioukit.tasks.semantic.counts import NO_CLASS
 from ioukit.tasks.semantic.findings import findings
@@ -31,7 +34,7 @@ from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Floats
 from ioukit.types.case import Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError, OptionError
-from ioukit.types.text import suggestion
+from ioukit.types.text import listed, suggestion
 
 
 class SemanticTask(CaseTask[SemanticOptions]):
@@ -54,6 +57,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
             options.resample,
             not options.binary,
             options.given_names,
+            options.level,
         )
         self.label_maps = [options.label_map_of("")]
         self.scans = False
@@ -84,19 +88,28 @@ class SemanticTask(CaseTask[SemanticOptions]):
             self.default_metrics = (*self.default_metrics, "hd95", "assd")
         return dataset
 
-    def measure(self, case: Case, threads: int) -> Outcome:
+    def completed(self, case: Case) -> Case:
         if self.options.preset == "cityscapes" and self._asks_for("iiou") and not case.companions:
             beside = isinstance(case.reference, Path) and instance_image_beside(case.reference)
-            case = replace(case, companions={"instances": beside} if beside else {})
-        return CaseMeasurer(
-            case,
-            self.options,
-            self.requests,
-            self.reading,
-            self.label_id_sides,
-            self.label_maps,
-            threads,
-        ).outcome()
+            return replace(case, companions={"instances": beside} if beside else {})
+        return case
+
+    def measure(self, case: Case, workers: Workers) -> Outcome:
+        case = self.completed(case)
+
+        def measure(reading: Reading) -> Outcome:
+            sides, maps = self.label_id_sides, self.label_maps
+            return CaseMeasurer(
+                case, self.options, self.requests, reading, sides, maps, workers
+            ).outcome()
+
+        return in_chunks_or_whole(measure, self.reading, self._obstacle_to_chunks(case))
+
+    def _obstacle_to_chunks(self, case: Case) -> str | None:
+        found = [request.text for request in self.requests if not request.metric.chunks]
+        found += ["iiou with --instances"] if "instances" in case.companions else []
+        found += ["--preset cityscapes"] if self.options.preset == "cityscapes" else []
+        return listed(found) or None
 
     def learned_to_read(self, run: Run) -> bool:
         """One Cityscapes image of road and walls can pass for train ids; a whole side cannot."""
@@ -182,6 +195,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
             "ignore": sorted(options.ignored) or None,
             "region": {name: list(ids) for name, ids in options.own_regions.items()} or None,
             "binary": options.binary,
+            "level": list(options.level) if any(options.level) else None,
             "colours": options.colours
             and {"#" + bytes(c).hex(): k for c, k in options.colours.ids.items()},
             "label_map": options.label_map

@@ -9,7 +9,7 @@ import numpy as np
 from ioukit.io.delimited import read_text
 from ioukit.io.sources import existing, is_path
 from ioukit.tasks import parsers
-from ioukit.tasks.options import Options, further_input, option, switch
+from ioukit.tasks.options import CaseOptions, further_input, option, switch
 from ioukit.types.errors import OptionError
 
 
@@ -31,7 +31,7 @@ def _counting(parse: parsers.Parser, counts: tuple[int, ...], expects: str) -> p
 
 
 @dataclass(frozen=True, kw_only=True)
-class TranscriptOptions(Options):
+class TranscriptOptions(CaseOptions):
     points: Any = further_input("The molecules: CSV, gzip or Parquet. Required.")
     columns: tuple[str, ...] | None = option(
         "X,Y,GENE", "Their columns, if not a vendor's.", _counting(str, (3,), "three names")

@@ -11,12 +11,14 @@ from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.molecules import MoleculeReader
 from ioukit.io.outlines import OUTLINE_EXTENSIONS
 from ioukit.io.sources import is_path
+from ioukit.measure.executors import Workers, threads_of
 from ioukit.metrics.transcripts import FATES
 from ioukit.results.evidence import NO_CLASSES, collect
 from ioukit.results.record import Headline, Record
 from ioukit.results.signature import digest
 from ioukit.results.table import Table, stack
-from ioukit.tasks.runner import CaseTask, Outcome, Run
+from ioukit.tasks.outcomes import Outcome
+from ioukit.tasks.runner import CaseTask, Run
 from ioukit.tasks.task import Conclusion
 from ioukit.tasks.transcripts.cells import Scene
 from ioukit.tasks.transcripts.counting import Census, ModelTally, count_molecules
@@ -49,8 +51,8 @@ class TranscriptTask(CaseTask[TranscriptOptions]):
             reference, prediction, Gathering(self.options.missing, extensions, {"points": points})
         )
 
-    def measure(self, case: Case, threads: int) -> Outcome:
-        options = self.options
+    def measure(self, case: Case, workers: Workers) -> Outcome:
+        options, threads = self.options, threads_of(workers)
         with_quality = options.min_quality is not None
         reader = MoleculeReader(case.companions["points"], options.columns, with_quality)
         scene = Scene([case.reference, *case.predictions], options, reader.unit, threads)

@@ -1,0 +1,46 @@
+"""`--resume`, whose journal lies with the saved result."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ioukit.cli.streams import say
+from ioukit.tasks.options import CaseOptions, Options
+from ioukit.types.errors import OptionError
+from ioukit.types.text import counted
+
+OPTIONS = (
+    click.Option(
+        ["--resume"],
+        is_flag=True,
+        help="Keep the cases that a run with this --out has finished, unless their files or "
+        "settings have changed.",
+    ),
+)
+
+
+def with_journal(options: Options, out: str | None, resume: bool) -> Options:
+    """Any run with --out keeps one, since nobody knows beforehand that it will be interrupted."""
+    if resume and not out:
+        raise OptionError("--resume needs --out, where the finished cases are kept.")
+    if not (out and isinstance(options, CaseOptions)):
+        return options
+    place = Path(out)
+    is_file = place.suffix.lower() == ".npz"
+    journal = place.with_suffix(".resume.sqlite") if is_file else place / "resume.sqlite"
+    return replace(options, resume=journal) if resume else replace(options, checkpoint=journal)
+
+
+def finish(task: Any) -> None:
+    """Once the result is saved, only a journal that was asked for stays."""
+    if getattr(task, "resumed", 0) and not task.options.quiet:
+        say("note", f"{counted(task.resumed, 'case')} came from the earlier run.")
+    if journal := getattr(task.options, "checkpoint", None):
+        from ioukit.tasks.journal import is_journal
+
+        with suppress(OSError):
+            if is_journal(journal):
+                journal.unlink()

@@ -1,0 +1,87 @@
+"""A large TIFF, read tile by tile or strip by strip."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from ioukit.io.formats.stores import in_chunks, mapped
+from ioukit.types.arrays import Array, Ints
+from ioukit.types.blocks import Block, Grid, Shape, common, origin_of, relative, shape_of
+from ioukit.types.chunked import NotInChunksError
+
+
+@dataclass(frozen=True, slots=True)
+class _Tiles:
+    """Its axes are those of the pages, and then planes of samples, z, y, x and samples."""
+
+    grid: Grid
+    places: Ints  # for each tile in the grid's order, where its bytes start and how many they are
+    per_page: int
+    decode: Callable[..., Any]
+    dtype: np.dtype[Any]
+
+
+def tiled(path: Path, series: tifffile.TiffPageSeries, level: int) -> Array:
+    if series.dataoffset is not None:
+        stored = series.dtype.newbyteorder(series.keyframe.parent.byteorder)
+        return mapped(path, series.dataoffset, series.shape, stored)
+    status = path.stat()
+    key = path, level, (status.st_ino, status.st_size, status.st_ctime_ns)
+    grid = _tiles_of(*key).grid
+    pixels = in_chunks(path, grid.shape, series.dtype, grid.steps, partial(_read, *key))
+    return pixels.reshape(series.shape)
+
+
+@lru_cache(maxsize=16)
+def _tiles_of(path: Path, level: int, _version: object) -> _Tiles:
+    """Each process parses the pages once, and not for each block."""
+    with tifffile.TiffFile(path) as file:
+        series = file.series[0].levels[level]
+        first, pages = series.keyframe, list(series.pages)
+        if any(page is None or page.parent is not file for page in pages):
+            raise NotInChunksError("a TIFF whose pages are not all in one file")
+        places = np.hstack([[page.dataoffsets, page.databytecounts] for page in pages if page]).T
+        stack = _stack_of(series.shape, len(pages))
+        grid = Grid((*stack, *first.shaped), (*[1] * len(stack), 1, *_tile_of(first)))
+        if len(places) != len(grid):
+            raise ValueError("its list of tiles does not cover the image")
+        decode = partial(first.decode, jpegtables=first.jpegtables, jpegheader=first.jpegheader)
+        return _Tiles(grid, places.astype(np.int64), len(grid) // len(pages), decode, series.dtype)
+
+
+def _stack_of(shape: Shape, pages: int) -> Shape:
+    """The leading axes, along which the pages lie."""
+    for count in range(len(shape)):
+        if math.prod(shape[:count]) == pages:
+            return shape[:count]
+    raise NotInChunksError("a TIFF whose pages are no slices of it")
+
+
+def _tile_of(page: tifffile.TiffPage) -> Shape:
+    samples = page.shaped[-1]
+    if page.is_tiled:
+        return page.tiledepth, page.tilelength, page.tilewidth, samples
+    return 1, page.rowsperstrip, page.imagewidth, samples
+
+
+def _read(path: Path, level: int, version: object, box: Block) -> Array:
+    tiles = _tiles_of(path, level, version)
+    found = np.zeros(shape_of(box), tiles.dtype)
+    with path.open("rb") as file:
+        for index in tiles.grid.meeting(box):
+            offset, length = tiles.places[index].tolist()
+            if not (offset and length):  # Slides leave out their empty tiles.
+                continue
+            file.seek(offset)
+            if len(data := file.read(length)) < length:
+                raise EOFError("it ends before its last tile")
+            tile, block = tiles.decode(data, index % tiles.per_page)[0], tiles.grid[index]
+            shared = common(block, box)
+            found[relative(shared, origin_of(box))] = tile[relative(shared, origin_of(block))[-4:]]
+    return found

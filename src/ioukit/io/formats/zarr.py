@@ -1,0 +1,88 @@
+"""Zarr 2 and 3, as a folder or a ZIP file: an array, or a group that holds some."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ioukit.io.formats import is_zarr_folder, ome_zarr
+from ioukit.io.formats.limits import require_affordable
+from ioukit.io.formats.stores import chosen_array, in_chunks, stays_stored
+from ioukit.io.raster import Choice, FormatError, Raster
+from ioukit.types.arrays import Array
+from ioukit.types.blocks import Block
+from ioukit.types.errors import import_extra
+
+
+def read(path: Path, choice: Choice) -> Raster:
+    zarr = import_extra("zarr", "dask", f"reading {path}")
+    if path.is_dir() and not is_zarr_folder(path):
+        raise FormatError(
+            "has no zarr.json, .zarray or .zgroup. Was it copied without its hidden files?"
+        )
+    store = path if path.is_dir() else zarr.storage.ZipStore(path, mode="r")
+    with warnings.catch_warnings(action="ignore"):  # about stray files among a group's members
+        root = zarr.open(store, mode="r")
+        node = root if hasattr(root, "shape") else _chosen(root, choice)
+    if hasattr(node, "shape"):
+        choice.level_among(1)
+        array, described = node, _as_level(zarr, path) if node is root else None
+    else:
+        levels = ome_zarr.levels_of(node.attrs)
+        described = levels[choice.level_among(len(levels))]
+        array = node[described.path]
+    if stays_stored(array.shape, choice):
+        values = lazily(array, path)
+    else:
+        require_affordable(array.shape, array.dtype.itemsize)
+        values = np.asarray(array[...], order="C")
+    return ome_zarr.raster_of(values, described) if described else Raster(values)
+
+
+def lazily(array: Any, source: Path | str) -> Array:
+    return in_chunks(source, array.shape, array.dtype, array.chunks, partial(_read_block, array))
+
+
+def _read_block(array: Any, block: Block) -> Array:
+    return np.ascontiguousarray(array[block])
+
+
+def _chosen(root: Any, choice: Choice) -> Any:
+    """An OME image holds its labels, so one path can serve as the reference and as --intensity."""
+    found = dict(_images(root, ""))
+    if choice.array is not None:
+        name = choice.array.strip("/")
+        name = f"labels/{name}" if f"labels/{name}" in found else name
+        return found[chosen_array([own for own in found if own], name)]
+    fitting = [
+        name
+        for name, node in found.items()
+        if ("labels" in name.split("/")[:-1] or ome_zarr.is_labels(node.attrs)) != choice.image
+    ]
+    return found[chosen_array(fitting or list(found), None)]
+
+
+def _images(group: Any, name: str) -> Iterator[tuple[str, Any]]:
+    """Pyramids, and the arrays that are in none."""
+    if ome_zarr.is_pyramid(group.attrs):
+        yield name, group
+        members = [("labels", group["labels"])] if "labels" in group else []
+    else:
+        members = sorted(group.members(), key=lambda member: member[0])
+    for key, node in members:
+        below = f"{name}/{key}".lstrip("/")
+        if not hasattr(node, "shape"):
+            yield from _images(node, below)
+        elif node.ndim > 1:
+            yield below, node
+
+
+def _as_level(zarr: Any, path: Path) -> ome_zarr.Level | None:
+    """What the pyramid says of an array, where the path leads to one of its levels."""
+    path = path.absolute()
+    above = zarr.open(path.parent, mode="r").attrs if is_zarr_folder(path.parent) else {}
+    levels = ome_zarr.levels_of(above) if ome_zarr.is_pyramid(above) else []
+    return next((level for level in levels if level.path == path.name), None)

@@ -1,0 +1,73 @@
+"""Boundary terms of chunked maps. Each block is measured with a halo, and the counts add up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ioukit._core import Mask
+from ioukit.measure.blockwise import over_grid
+from ioukit.measure.executors import Workers
+from ioukit.measure.frame import Frame
+from ioukit.measure.masks import label_masks_within, union
+from ioukit.measure.pair import MaskPair
+from ioukit.metrics.registry import measure_all, registry_of
+from ioukit.tasks.semantic.counts import ClassKey
+from ioukit.types.blocks import Block, Grid
+from ioukit.types.chunked import grid_of
+from ioukit.types.label_map import Layer
+
+Terms = dict[ClassKey, dict[str, float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Halos:
+    reference: Layer
+    prediction: Layer
+    members: Mapping[ClassKey, tuple[int, ...]]  # of each class or region that is measured
+    ignored: frozenset[int]
+    unneeded: int | None
+    metrics: tuple[str, ...]
+    frame: Frame
+    boundary_ratio: float
+
+    def terms(self, workers: Workers) -> Terms:
+        return over_grid(self._of_block, _added, self._grid().for_halo(self._width()), workers)
+
+    def _grid(self) -> Grid:
+        return grid_of(self.reference.pixels, self.prediction.pixels)
+
+    def _pair(self, reference: Mask, prediction: Mask, block: Block | None = None) -> MaskPair:
+        return MaskPair(
+            reference, prediction, self.frame, boundary_ratio=self.boundary_ratio, block=block
+        )
+
+    def _width(self) -> int:
+        requests = registry_of("semantic").parse_all(self.metrics)
+        pair = self._pair(Mask(), Mask())
+        return max(r.metric.halo(pair, step) for r in requests if r.metric.halo for step in r.steps)
+
+    def _of_block(self, block: Block) -> Terms:
+        requests = registry_of("semantic").parse_all(self.metrics)
+        box = self._grid().with_halo(block, self._width())
+        ours, theirs = (
+            label_masks_within(layer, self.unneeded, box)
+            for layer in (self.reference, self.prediction)
+        )
+        void, terms = union([ours[label] for label in self.ignored if label in ours]), {}
+        for key, labels in self.members.items():
+            reference, predicted = (
+                union([side[label] for label in labels if label in side]) for side in (ours, theirs)
+            )
+            if reference or predicted:
+                pair = self._pair(reference, predicted - void, block)
+                terms[key] = measure_all(pair, requests)
+        return terms
+
+
+def _added(parts: list[Terms]) -> Terms:
+    """The terms are counts, so their order cannot matter."""
+    totals: dict[ClassKey, Counter[str]] = defaultdict(Counter)
+    for part in parts:
+        for key, terms in part.items():
+            totals[key].update(terms)
+    return {key: dict(terms) for key, terms in totals.items()}

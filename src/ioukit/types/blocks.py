@@ -15,9 +15,9 @@ Shape: TypeAlias = tuple[int, ...]
 Block: TypeAlias = tuple[slice, ...]  # each with a start and a stop, and no step
 
 _VARIABLE = "IOUKIT_BLOCK_PIXELS"
-_DEFAULT_PIXELS = 1 << 22
-_BLOCKS_READ_WHOLE = 32
-_MOST_OVERSIZE = 16  # how much larger a block may get to hold whole chunks of every input
+_DEFAULT_PIXELS = 1 << 21
+_BLOCKS_READ_WHOLE = 64
+_MOST_OVERSIZE = 32  # how much larger a block may get to hold whole chunks of every input
 _HALOS_ACROSS = 4
 
 

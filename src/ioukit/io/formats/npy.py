@@ -12,6 +12,8 @@ from ioukit.io.formats.stores import mapped, stays_stored
 from ioukit.io.raster import Choice, FormatError, Raster
 from ioukit.types.arrays import Array
 
+_FORMAT: Any = np.lib.format  # Only the newest NumPy has types for it.
+
 
 def read(path: Path, choice: Choice) -> Raster:
     with path.open("rb") as file:
@@ -32,10 +34,12 @@ def read_array(file: IO[bytes], size: int) -> Array:
     if size - file.tell() < math.prod(shape) * dtype.itemsize:
         raise EOFError("it ends before its last pixel")
     file.seek(0)
-    return np.lib.format.read_array(file, allow_pickle=False)
+    values: Array = _FORMAT.read_array(file, allow_pickle=False)
+    return values
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    old = np.lib.format.read_magic(file) == (1, 0)
-    header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-    return header(file)
+    old = _FORMAT.read_magic(file) == (1, 0)
+    header = _FORMAT.read_array_header_1_0 if old else _FORMAT.read_array_header_2_0
+    shape, fortran, dtype = header(file)
+    return shape, fortran, dtype

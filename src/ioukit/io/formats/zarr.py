@@ -43,7 +43,11 @@ def read(path: Path, choice: Choice) -> Raster:
 
 
 def lazily(array: Any, source: Path | str) -> Array:
-    return in_chunks(source, array.shape, array.dtype, array.chunks, partial(_read_block, array))
+    from ioukit.io.formats.zarr_chunks import ChunkFiles
+
+    files = ChunkFiles.of(array)
+    read = files.read if files else partial(_read_block, array)
+    return in_chunks(source, array.shape, array.dtype, array.chunks, read)
 
 
 def _read_block(array: Any, block: Block) -> Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from ioukit.io.formats import RASTER_EXTENSIONS, extension
 from ioukit.io.geometry import placement
 from ioukit.io.labels import Reading, decode, fetch
 from ioukit.results.blocks import Block
-from ioukit.tasks.reading import CaseReader
+from ioukit.tasks.reading import CaseReader, in_chunks_or_whole
+from ioukit.types.arrays import Array
 from ioukit.types.case import Absent, Case, Source
+from ioukit.types.chunked import grid_of
 from ioukit.types.detections import Detections
 from ioukit.types.errors import InputError
 from ioukit.types.text import counted, dimensions, listed
@@ -51,10 +54,18 @@ def _described(name: str, source: Source, reading: Reading, more: Iterable[Fact]
     return _listing(name, (f"{key:<9} {text}" for key, text in facts))
 
 
-def _facts(source: Source, reading: Reading) -> Iterator[Fact]:
+def _facts(source: Source, reading: Reading) -> list[Fact]:
+    return in_chunks_or_whole(lambda own: list(_facts_as_read(source, own)), reading)
+
+
+def _facts_as_read(source: Source, reading: Reading) -> Iterator[Fact]:
     try:
         raster = fetch(source, reading)
-        kind = extension(source.name)[1:] if isinstance(source, Path) else source.value.layout
+        kind = (
+            (extension(source.name)[1:] or "zarr")
+            if isinstance(source, Path)
+            else source.value.layout
+        )
         yield "stored", f"{kind}, {dimensions(raster.values.shape)}, {raster.values.dtype.name}"
         decoded = decode(source, raster, reading)
         labels, geometry = decoded.labels, decoded.labels.geometry
@@ -62,15 +73,34 @@ def _facts(source: Source, reading: Reading) -> Iterator[Fact]:
             "grid",
             placement(labels) + (", to be fitted to its partner" if geometry.partial else ""),
         )
+        seen = [
+            _middle_block(own.pixels) if own.is_chunked else own.pixels for own in labels.layers
+        ]
     except InputError as error:
         yield "refused", str(error)
         return
-    ids = sorted({value for layer in labels.layers for value in np.unique(layer.pixels).tolist()})
+    ids = sorted({value for pixels in seen for value in np.unique(pixels).tolist()})
     names = dict(labels.names) | {segment.value: segment.name for segment in labels.segments}
     titles = [f"{int(value)} {names.get(value, '')}".strip() for value in ids]
     layers = f", in {len(labels.layers)} layers" if len(labels.layers) > 1 else ""
+    if labels.is_chunked:
+        layers = " in the middle block"
+        grid = grid_of(labels.layers[0].pixels)
+        yield "read", f"in {counted(len(grid), 'block')} of {dimensions(grid.steps)}"
     yield "labels", f"{counted(len(ids), 'value')}{layers}: {listed(titles, 12)}"
     yield from (("inferred", note.text) for note in decoded.notes)
+
+
+def _middle_block(pixels: Array) -> Array:
+    grid = grid_of(pixels)
+    (middle,) = grid.meeting(tuple(slice(n // 2, n // 2 + 1) for n in pixels.shape))
+    return pixels[grid[middle]]
+
+
+def _fitted(case: Case, reading: Reading) -> CaseReader:
+    reader = CaseReader(case, reading)
+    reader.prediction(0)
+    return reader
 
 
 def _of_pairs(
@@ -97,8 +127,8 @@ def _partners(case: Case, reading: Reading) -> Iterator[Fact]:
             yield "partner", "none"
             continue
         try:
-            reader = CaseReader(Case(case.name, case.reference, (source,)), reading)
-            reader.prediction(0)
+            pair = Case(case.name, case.reference, (source,))
+            reader = in_chunks_or_whole(partial(_fitted, pair), reading)
         except InputError as error:
             yield "refused", str(error)
         else:

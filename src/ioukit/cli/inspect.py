@@ -12,7 +12,11 @@ from ioukit.io.sources import existing
 from ioukit.results.blocks import as_text
 from ioukit.tasks.options import MaskOptions
 
-_SHARED = [option for option in declared_options(MaskOptions) if option.name in ("layout", "array")]
+_SHARED = [
+    option
+    for option in declared_options(MaskOptions)
+    if option.name in ("layout", "array", "level")
+]
 
 
 @click.command("inspect", params=list(_SHARED))
@@ -26,5 +30,6 @@ def command(paths: tuple[str, ...], limit: int, **typed: tuple[str, ...]) -> Non
         given_options(MaskOptions, dict.fromkeys(MaskOptions.specs(), ()) | typed)
     )
     reference, *predictions = map(existing, paths)
-    blocks = inspect(reference, predictions, options.layout, Reading(arrays=options.array), limit)
+    reading = Reading(arrays=options.array, levels=options.level)
+    blocks = inspect(reference, predictions, options.layout, reading, limit)
     emit(as_text(blocks, min(max(shutil.get_terminal_size().columns, 40), 160)))

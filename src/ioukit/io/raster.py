@@ -30,6 +30,7 @@ class Choice:
     array: str | None = None
     level: int = 0  # of a pyramid
     lazy: bool = False  # a large one may come as a `Chunked`
+    any_size: bool = False  # and a small one too, for a look at its header
     further: bool = False  # it is a further input, which need not be a pyramid to fit a level
     image: bool = False  # of measurements, where a file holds labels too
 

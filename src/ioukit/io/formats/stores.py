@@ -18,7 +18,7 @@ from ioukit.types.text import listed
 
 
 def stays_stored(shape: Sequence[int], choice: Choice) -> bool:
-    return choice.lazy and is_large(shape)
+    return choice.lazy and (choice.any_size or is_large(shape))
 
 
 def in_chunks(

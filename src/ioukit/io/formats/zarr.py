@@ -34,11 +34,12 @@ def read(path: Path, choice: Choice) -> Raster:
         levels = ome_zarr.levels_of(node.attrs)
         described = levels[choice.level_among(len(levels))]
         array = node[described.path]
-    if stays_stored(array.shape, choice):
-        values = lazily(array, path)
-    else:
+    if not (array.ndim and array.size):
+        raise FormatError(f"has no pixels: its shape is {array.shape}.")
+    values = lazily(array, path)
+    if not stays_stored(array.shape, choice):
         require_affordable(array.shape, array.dtype.itemsize)
-        values = np.asarray(array[...], order="C")
+        values = np.ascontiguousarray(values[()])
     return ome_zarr.raster_of(values, described) if described else Raster(values)
 
 

@@ -4,17 +4,25 @@ Zarr passes every read through one event loop and copies it, which takes about a
 and does not scale with threads. Shards, filters and other stores are left to it.
 """
 
+import math
+import threading
+import weakref
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numcodecs
+import imagecodecs
 import numpy as np
 
 from ioukit.types.arrays import Array
 from ioukit.types.blocks import Block, Grid, common, origin_of, relative, shape_of
 
 _CODECS = ("blosc", "gzip", "zlib", "zstd")  # Their streams say all that decoding needs.
+_BLOSC_LENGTH = slice(12, 16)  # in its header
+_MOST_SPARES, _LONGEST_SPARE = 2, 1 << 26  # for each thread; in bytes
+
+_own = threading.local()
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +31,7 @@ class ChunkFiles:
     metadata: Any
     grid: Grid
     dtype: np.dtype[Any]
-    codec: Any  # None for chunks that are not compressed
+    codec: str | None  # None for chunks that are not compressed
 
     @classmethod
     def of(cls, array: Any) -> "ChunkFiles | None":
@@ -40,7 +48,7 @@ class ChunkFiles:
             names = [codec["name"] for codec in others]
         if not plain or len(names) > 1 or not set(names) <= set(_CODECS):
             return None
-        codec = numcodecs.get_codec({"id": names[0]}) if names else None
+        codec = names[0] if names else None
         grid = Grid(array.shape, array.chunks)
         return cls(array.store.root / array.path, array.metadata, grid, dtype, codec)
 
@@ -61,6 +69,28 @@ class ChunkFiles:
             data = (self.folder / self.metadata.encode_chunk_key(place)).read_bytes()
         except FileNotFoundError:
             self.folder.stat()  # A chunk may be left out, but not the array.
-            return np.full(self.grid.steps, self.metadata.fill_value or 0, self.dtype)
-        decoded = self.codec.decode(data) if self.codec else data
-        return np.frombuffer(decoded, self.dtype).reshape(self.grid.steps)
+            fill = np.array(self.metadata.fill_value or 0, self.dtype)
+            return np.broadcast_to(fill, self.grid.steps)
+        return self._decoded(data).view(self.dtype).reshape(self.grid.steps)
+
+    def _decoded(self, data: bytes) -> Array:
+        if self.codec is None:
+            return np.frombuffer(data, np.uint8)
+        if self.codec == "blosc" and int.from_bytes(data[_BLOSC_LENGTH], "little") != len(data):
+            raise EOFError("a chunk is cut short")  # Blosc would read on beyond its end.
+        room = _recycled(math.prod(self.grid.steps) * self.dtype.itemsize)
+        if len(getattr(imagecodecs, f"{self.codec}_decode")(data, out=room)) != len(room):
+            raise EOFError("a chunk has too few pixels")
+        return room
+
+
+def _recycled(length: int) -> Array:
+    """Bytes that come back once no view of them is left. New pages cost more than decoding does."""
+    spares: deque[Array] = vars(_own).setdefault("spares", deque(maxlen=_MOST_SPARES))
+    memory = spares.pop() if spares else None
+    if memory is None or len(memory) != length:
+        memory = np.empty(length, np.uint8)
+    lent = np.frombuffer(memory.data, np.uint8)  # Views refer to this one, and not to `memory`.
+    if length <= _LONGEST_SPARE:
+        weakref.finalize(lent, spares.append, memory)
+    return lent

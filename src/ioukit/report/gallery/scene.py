@@ -1,23 +1,31 @@
 """A case read again from its files: where its pixels lie, and what each model got wrong."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ioukit.io.formats import may_be_chunked, read_raster
 from ioukit.io.geometry import align
 from ioukit.io.intensity import read_channels
+from ioukit.io.labels import Reading
 from ioukit.measure.frame import Frame
 from ioukit.measure.objects import places
 from ioukit.report.palette import Legend
 from ioukit.results.evidence import Measured
 from ioukit.results.record import Record
+from ioukit.tasks.options import MaskOptions
 from ioukit.types.arrays import Array
 from ioukit.types.case import Absent, Case, Source
+from ioukit.types.chunked import NotInChunksError
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import Geometry, LabelMap, Layer
+from ioukit.types.text import dimensions
+
+_MOST_PIXELS = 1 << 28
 
 
 class NoPixelsError(InputError):
@@ -69,10 +77,25 @@ def case_of(record: Record, index: int) -> Case:
     for path in files.values():
         if not path.exists():
             raise NoPixelsError(f"{path.name} is no longer where it was scored.")
+    _require_drawable(record, files["reference"])
     companions = {
         r: p for r, p in files.items() if r.partition(":")[0] not in ("model", "reference")
     }
     return Case(evidence.cases[index], files["reference"], tuple(predictions), companions)
+
+
+def _require_drawable(record: Record, path: Path) -> None:
+    """Scoring goes chunk by chunk, but drawing holds several copies of a case."""
+    if not may_be_chunked(path) or record.task not in ("semantic", "instance"):
+        return
+    options = MaskOptions.parse({name: record.reading.get(name) for name in ("array", "level")})
+    choice = Reading(arrays=options.array, levels=options.level, lazy=True).choice(False)
+    with suppress(NotInChunksError):
+        pixels = read_raster(path, replace(choice, any_size=True)).values
+        if pixels.size > _MOST_PIXELS:
+            raise NoPixelsError(
+                f"{path.name}, at {dimensions(pixels.shape)}, is too large to draw."
+            )
 
 
 def reading_of(record: Record, **changes: Any) -> Mapping[str, Any]:

@@ -36,6 +36,9 @@ class Accumulator(ABC, Generic[Entry]):
                 "an accumulator takes no cluster and no resume. To join several, use merge or "
                 "gather_ranks; to keep one, pickle it."
             )
+        for name in ("keep_going", "manifest", "layout"):
+            if getattr(task.options, name, None):
+                raise OptionError(f"{name} serves folders of files, and an accumulator has none.")
         self._task = task
         self._entries: list[tuple[str | None, Entry]] = []
 

@@ -109,6 +109,8 @@ def losses_explained() -> Iterator[None]:
             f"one task has killed {error.allowed_failures + 1} workers in turn, most likely for "
             "lack of memory. Give each worker more, or fewer threads."
         ) from error
+    except ModuleNotFoundError as error:
+        raise IoukitError(f"a worker lacks {error.name}. {SAME_ENVIRONMENT}") from error
     except (CancelledError, ClosedClientError, CommClosedError) as error:
         raise IoukitError(
             "the scheduler was lost, or it cancelled the work. Start it again; --resume keeps the "
@@ -134,10 +136,18 @@ def _without_logs(*names: str) -> Iterator[None]:
 
 def _require_same_version(client: Any) -> None:
     """A worker that joins later checks for itself, when it opens a parcel."""
-    found = client.get_versions(packages=["ioukit"])
-    members = {f"the worker {address}": own for address, own in found["workers"].items()}
-    for member, own in (members | {"the scheduler": found["scheduler"]}).items():
-        version = own["packages"].get("ioukit")
+
+    def version_there() -> str | None:  # Nested, it travels by value to where ioukit may be absent.
+        try:
+            import ioukit
+        except ImportError:
+            return None
+        return ioukit.__version__
+
+    workers = client.run(version_there, on_error="ignore")
+    members = {f"the worker {address}": version for address, version in workers.items()}
+    members["the scheduler"] = client.run_on_scheduler(version_there)
+    for member, version in members.items():
         if version != __version__:
             has = f"ioukit {version}" if version else "no ioukit"
             raise IoukitError(f"{member} has {has}, and this is {__version__}. {SAME_ENVIRONMENT}")

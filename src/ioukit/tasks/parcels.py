@@ -13,7 +13,7 @@ from ioukit.io.lazy_arrays import by_path
 from ioukit.types.errors import IoukitError
 from ioukit.types.version import __version__
 
-SAME_ENVIRONMENT = "Install the same version for all, and start the cluster again."
+SAME_ENVIRONMENT = "Install the same packages for all, and start the cluster again."
 
 
 class Parcel:

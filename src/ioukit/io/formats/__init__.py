@@ -51,7 +51,7 @@ def read_raster(path: Path, choice: Choice | None = None) -> Raster:
     module, choice = _reader_of(path), choice or Choice()
     if module is None:
         raise InputError(
-            f"{path} is in no format that ioukit reads. Save it as PNG, TIFF, NIfTI, NRRD or NPY."
+            f"{path} is in no format that ioukit reads. Save it as, say, PNG, TIFF or NIfTI."
         )
     reader = importlib.import_module(f"{__name__}.{module}")
     with refusing(path):

@@ -3,6 +3,7 @@
 import logging
 import uuid
 import warnings
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -30,7 +31,13 @@ class Cluster(Executor):
 
     def __init__(self, client: Any, threads: int, report: Report | None = None) -> None:
         self._client, self.threads, self._report = client, threads, report
+        self._futures: weakref.WeakSet[Any] = weakref.WeakSet()
         _require_same_version(client)
+
+    def close(self) -> None:
+        """After an error or an interrupt, the cluster need not finish the rest."""
+        for future in list(self._futures):
+            future.release()
 
     @property
     def slots(self) -> int:
@@ -74,7 +81,9 @@ class Cluster(Executor):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # arrays that are in memory
             key = f"ioukit-{kind}-{uuid.uuid4().hex}"
-            return self._client.submit(function, *arguments, key=key)
+            future = self._client.submit(function, *arguments, key=key)
+        self._futures.add(future)
+        return future
 
 
 @contextmanager

@@ -61,14 +61,15 @@ def executor_for(options: CaseOptions, progress: Progress | None) -> Iterator[Ex
     with ExitStack() as stack:
         client = options.client or stack.enter_context(connected(str(options.scheduler)))
         stack.enter_context(losses_explained())
-        yield Cluster(client, threads, report)
+        yield stack.enter_context(closing(Cluster(client, threads, report)))
 
 
 def attempts(task: "CaseTask[Any]", dataset: Dataset, executor: Executor) -> Iterator[Tried]:
     """In the order of the cases: from an earlier run where one was resumed, and else measured."""
     options = task.options
     job = _Job(task, dataset.models, options.keep_going)
-    path = options.resume or options.checkpoint
+    several = isinstance(dataset.cases, list) and len(dataset.cases) > 1
+    path = options.resume or (options.checkpoint if several else None)
     if path is None:
         return _measured(job, dataset.cases, executor)
     return _resumed(job, dataset.cases, executor, path)

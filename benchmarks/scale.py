@@ -91,9 +91,11 @@ def volumes(workloads, repeats):
             timed(["-m", "benchmarks.scale", "--decode", name, folder], repeats)[0]
             for name in ("zarr", "blosc")
         ]
-        seconds, peak, _ = scored(f"instance --threads {THREADS}", sides, repeats)
-        counts = json.loads(scored("instance --metrics tp@0.5,fn@0.5", sides, 1)[2])["cases"]
-        objects = sum(row["value"] for row in counts)
+        seconds, peak, output = scored(
+            f"instance --threads {THREADS} --tables fates", sides, repeats
+        )
+        (fates,) = json.loads(output)["fates"]
+        objects = sum(fates[name] for name in fates.keys() - {"model", "spurious"})
         against = (f"{floor:.3g} ({seconds / floor:.2f} ×)" for floor in floors)
         print_row(f"{8 * scale:g}e9", f"{objects:,.0f}", f"{seconds:.3g}", *against, f"{peak:,.0f}")
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from ioukit import InputError, evaluate_instance, evaluate_semantic
+from ioukit import InputError, compare, evaluate_instance, evaluate_semantic
 from ioukit.io.formats import read_raster
 from tests.coco_sets import saved
 
@@ -327,3 +327,13 @@ def test_slicers_names_pair_in_any_spelling():
         header = {"Segment0_Name": name, "Segment0_LabelValue": str(value)}
         nrrd.write(f"{file}.seg.nrrd", np.uint8(value) * (VOLUME > 0), header)
     assert evaluate_semantic("a.seg.nrrd", "b.seg.nrrd").value("iou") == 1
+
+
+def test_outlines_on_both_sides_leave_the_images_size_open():
+    for name, ring in (("r", square(2, 2, 8)), ("a", square(2, 2, 6)), ("b", square(90, 90, 9))):
+        saved(f"{name}.geojson", {"type": "Polygon", "coordinates": [np.array(ring).tolist()]})
+    near, far = (evaluate_semantic("r.geojson", f"{m}.geojson", quiet=True) for m in "ab")
+    assert near.settings["inferred"] == ["canvas"]
+    assert compare(near, far).table().where(metric="iou", label=1)["difference"][0] == -36 / 64
+    with pytest.raises(InputError, match="where its image ends"):
+        evaluate_instance("r.geojson", "a.geojson", exclude_border=True)

@@ -218,3 +218,16 @@ def test_one_hot_batches_are_never_taken_for_volumes(axis):
 def test_an_accumulator_cannot_drop_cases():
     with pytest.raises(OptionError, match="keep_going"):
         SemanticAccumulator(keep_going=True)
+
+
+def test_masks_that_overlap_are_scored_channel_by_channel():
+    reference = np.zeros((1, 2, 16, 16), np.uint8)
+    reference[0, 0, :8], reference[0, 1, :2] = 1, 1
+    logits = np.where(np.roll(reference, 1, axis=2), 2.5, -2.5)
+    scores = SemanticAccumulator(
+        multi_label=True, class_axis=1, probability_threshold=0.5, quiet=True
+    )
+    scores.update(reference=reference, prediction=logits)
+    assert [scores.compute().value("dice", label) for label in (1, 2)] == [7 / 8, 1 / 2]
+    with pytest.warns(UserWarning, match="multi_label"):
+        SemanticAccumulator().update(reference=reference, prediction=reference)

@@ -10,9 +10,10 @@ import numpy as np
 from ioukit.io.dataset import Gathering, gather, named_references
 from ioukit.io.detections.formats import SideReading, holds_masks, read_side
 from ioukit.io.detections.sides import Joining, read_sides
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.formats import RASTER_EXTENSIONS, extension
 from ioukit.io.geometry import placement
-from ioukit.io.labels import Reading, decode, fetch
+from ioukit.io.labels import decode
 from ioukit.results.blocks import Block
 from ioukit.tasks.reading import CaseReader, in_chunks_or_whole
 from ioukit.types.arrays import Array

@@ -5,7 +5,6 @@ import click
 from ioukit.advice.inspection import inspect
 from ioukit.cli.streams import emit
 from ioukit.cli.task import declared_options, given_options
-from ioukit.io.labels import Reading
 from ioukit.io.sources import existing
 from ioukit.results.blocks import as_text
 from ioukit.tasks.options import MaskOptions
@@ -28,6 +27,6 @@ def command(paths: tuple[str, ...], limit: int, **typed: tuple[str, ...]) -> Non
         given_options(MaskOptions, dict.fromkeys(MaskOptions.specs(), ()) | typed)
     )
     reference, *predictions = map(existing, paths)
-    reading = Reading(arrays=options.array, levels=options.level)
+    reading = options.reading()
     blocks = inspect(reference, predictions, options.layout, reading, limit)
     emit(as_text(blocks))

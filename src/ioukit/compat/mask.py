@@ -17,6 +17,8 @@ from ioukit.types.arrays import Array, Floats
 from ioukit.types.errors import InputError
 from ioukit.types.outlines import Outlines
 
+__all__ = ["area", "decode", "encode", "frPyObjects", "iou", "merge", "toBbox"]
+
 Rle = dict[str, Any]
 
 

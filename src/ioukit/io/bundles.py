@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from ioukit.io.fetching import Assembled, Reading, fetch
 from ioukit.io.geometry import align
-from ioukit.io.labels import Decoded, Reading, decode, fetch
+from ioukit.io.labels import Decoded, decode
 from ioukit.io.layers import packed
 from ioukit.io.pairing import Entry, name_forms
 from ioukit.io.raster import Raster
@@ -45,7 +46,7 @@ _WRAPPERS = ("segmentations", "segmentation", "predictions", "labels", "masks")
 
 
 @dataclass(frozen=True, slots=True)
-class Bundle:
+class Bundle(Assembled):
     layout: str
     parts: tuple[Entry, ...]  # named by class or slice, in natural order
 
@@ -56,7 +57,7 @@ class Bundle:
         columns = [list(map(int, column)) for column in zip(*map(reversed, found), strict=False)]
         return next((own for own in columns if len(set(own)) > 1 or len(own) == 1), [])
 
-    def read(self, reading: Reading, predicted: bool = False) -> Raster:
+    def read(self, reading: Reading, predicted: bool) -> Raster:
         notes: list[str] = []
         parts = self._decoded(reading, predicted, notes)
         if self.layout == "slices":

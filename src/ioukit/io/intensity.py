@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ioukit.io.colours import is_grey
-from ioukit.io.labels import Reading, fetch, squeezed
+from ioukit.io.fetching import Reading, fetch
+from ioukit.io.labels import squeezed
 from ioukit.types.arrays import Array
 from ioukit.types.case import Source
 from ioukit.types.chunked import holds_everywhere, is_chunked

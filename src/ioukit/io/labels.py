@@ -1,22 +1,18 @@
 """Understands a file or an array as a map of labels."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ioukit.io import colours, memory, values
-from ioukit.io.formats import read_raster, refusing
-from ioukit.io.formats.limits import require_room
+from ioukit.io import colours, values
+from ioukit.io.fetching import Reading
+from ioukit.io.formats import refusing
 from ioukit.io.layers import as_segments
-from ioukit.io.raster import Choice, FormatError, Raster
+from ioukit.io.raster import FormatError, Raster
 from ioukit.types.arrays import Array
-from ioukit.types.blocks import is_large
-from ioukit.types.case import InMemory, Source
+from ioukit.types.case import Source
 from ioukit.types.chunked import NotInChunksError, converted, is_chunked
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap, Layer
@@ -27,27 +23,6 @@ from ioukit.types.text import dimensions
 _MOST_UNDECLARED_CLASSES = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """What the user has said about how values are to be read."""
-
-    colour_table: Mapping[colours.Colour, int] | None = None
-    probability_threshold: float | None = None
-    class_axis: int | None = None  # of predictions
-    infer_class_axis: bool = True
-    arrays: tuple[str, ...] = ()  # in an archive: for both sides, or the reference's and the rest
-    resample: bool = False
-    by_class: bool = False  # values are to be classes, not objects
-    class_names: Mapping[int, str] = field(default_factory=dict)
-    levels: tuple[int, ...] = ()  # of a pyramid, in the same way as `arrays`
-    lazy: bool = False  # large images stay in their files, and are read in chunks
-    obstacle: str | None = None  # what keeps them from it, so that they are read whole if they fit
-
-    def choice(self, predicted: bool) -> Choice:
-        array = self.arrays[-predicted] if self.arrays else None
-        return Choice(array, self.levels[-predicted] if self.levels else 0, self.lazy)
-
-
 class Decoded(NamedTuple):
     labels: LabelMap
     picture: bool = False  # it was stored with channels
@@ -55,59 +30,6 @@ class Decoded(NamedTuple):
     coloured: bool = False  # its ids stand for colours that no table explains
     notes: tuple[Note, ...] = ()
     blank: bool = False  # it stands in for a missing prediction
-
-
-def fetch(
-    source: Source,
-    reading: Reading | None = None,
-    predicted: bool = False,
-    choice: Choice | None = None,
-) -> Raster:
-    """The values as they are stored: the costly part of reading, unless they come chunked."""
-    reading = reading or Reading()
-    choice = choice or reading.choice(predicted)
-    if reading.obstacle is None:
-        return _stored(source, reading, predicted, choice)
-    with suppress(NotInChunksError):
-        raster = _stored(source, reading, predicted, choice)
-        if not is_chunked(raster.values):
-            return raster
-        with refusing(str(source)):
-            require_room(raster.values, reading.obstacle)
-    return _stored(source, reading, predicted, replace(choice, lazy=False))
-
-
-def _stored(source: Source, reading: Reading, predicted: bool, choice: Choice) -> Raster:
-    if isinstance(source, Path):
-        return read_raster(source, choice)
-    if hasattr(source.value, "layout") and hasattr(source.value, "parts"):  # several files
-        arrays, levels = reading.arrays[-predicted:][:1], reading.levels[-predicted:][:1]
-        bundled: Raster = source.value.read(
-            replace(reading, arrays=arrays, levels=levels, lazy=False)
-        )
-        return bundled
-    if choice.level:
-        with refusing(str(source)):
-            choice.level_among(1)
-    if is_chunked(source.value):  # as a worker gets a memory map
-        stays = choice.lazy and is_large(source.value.shape)
-        return Raster(source.value if stays else source.value[()])
-    if choice.lazy and is_large(getattr(source.value, "shape", ())):
-        from ioukit.io.lazy_arrays import as_chunked
-
-        if (pixels := as_chunked(source)) is not None:
-            return Raster(pixels)
-    class_axis = reading.class_axis if predicted and reading.probability_threshold is None else None
-    if hasattr(source.value, "dataobj"):  # an image of nibabel's
-        from ioukit.io.formats import nifti
-
-        return nifti.from_image(source.value)
-    ids = None if class_axis is None else memory.best_classes(source, class_axis)
-    if ids is None:
-        return Raster(memory.to_array(source))
-    # The class axis stays, with length 1, so that all sources look alike from here on.
-    assert class_axis is not None
-    return Raster(np.expand_dims(memory.to_array(InMemory(ids, str(source))), class_axis))
 
 
 def decode(
@@ -188,6 +110,8 @@ class _Decoder:
             stored = self.raster.values
         if self.raster.segments or self.raster.layered:
             arrays = [stored] if self.raster.channel_axis is None else np.moveaxis(stored, -1, 0)
+        elif self.reading.multi_label:
+            arrays = self._one_layer_a_class(stored)
         else:
             arrays = [self._without_channels(stored)]
         layers = tuple(Layer(self._as_ids(array)) for array in arrays)
@@ -203,6 +127,19 @@ class _Decoder:
         labels = as_segments(labels, dict(raster.names)) if raster.named_only else labels
         notes = tuple(Note(self.source, text) for text in self.notes)
         return Decoded(labels, self.picture, self.by_table, self.coloured, notes)
+
+    def _one_layer_a_class(self, stored: Array) -> list[Array]:
+        _require_whole(stored, "--multi-label")
+        if self.reading.class_axis is None:
+            raise FormatError("has its masks along some axis. Say which with --class-axis.")
+        axis = self._declared_axis(stored, self.reading.class_axis)
+        self._drop_from_geometry(axis, stored.ndim)
+        masks = np.moveaxis(self._as_ids(stored), axis, 0)
+        if masks.min() < 0 or masks.max() > 1:
+            raise FormatError("holds other values than 0 and 1, so it is no stack of masks.")
+        self.reading = replace(self.reading, probability_threshold=None)
+        ids = np.arange(1, len(masks) + 1, dtype=np.min_scalar_type(len(masks)))
+        return [mask * label for mask, label in zip(masks, ids, strict=True)]
 
     def _without_channels(self, stored: Array) -> Array:
         if self.raster.picture:
@@ -256,11 +193,14 @@ class _Decoder:
             )
         return fitting[0] if fitting else None
 
-    def _from_scores(self, stored: Array, axis: int) -> Array:
+    def _drop_from_geometry(self, axis: int, axes: int) -> None:
         spacing = self.geometry.spacing
-        if spacing is not None and len(spacing) == stored.ndim:
-            kept = tuple(step for k, step in enumerate(spacing) if k != axis % stored.ndim)
+        if spacing is not None and len(spacing) == axes:
+            kept = tuple(step for k, step in enumerate(spacing) if k != axis % axes)
             self.geometry = replace(self.geometry, spacing=kept, affine=None)
+
+    def _from_scores(self, stored: Array, axis: int) -> Array:
+        self._drop_from_geometry(axis, stored.ndim)
         if stored.shape[axis] == 1:
             return stored.squeeze(axis)
         _require_whole(stored, "an axis of classes")
@@ -269,7 +209,8 @@ class _Decoder:
         if stored.shape[axis] > 2:
             raise FormatError(
                 f"has the scores of {stored.shape[axis]} classes, and one threshold cannot choose "
-                "among them. Drop --probability-threshold to take each pixel's best class."
+                "among them. Drop --probability-threshold to take each pixel's best class, or give "
+                "--multi-label."
             )
         return np.moveaxis(stored, axis, 0)[1, ...]
 

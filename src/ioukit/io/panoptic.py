@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ioukit.io import delimited
+from ioukit.io.fetching import fetch
 from ioukit.io.formats import read_raster
-from ioukit.io.labels import fetch
 from ioukit.io.raster import FormatError
 from ioukit.io.sources import existing
 from ioukit.io.values import floats_as_ids

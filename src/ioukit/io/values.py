@@ -118,7 +118,7 @@ def best_class(values: Array, axis: int) -> Array:
     if _is_binary(values) and not is_one_hot(values, axis):
         raise FormatError(
             f"has {values.shape[axis]} channels of 0 and 1, but some pixels are in none of them "
-            "or in several. Add a background channel in front, or score each channel on its own."
+            "or in several. Add a background channel in front, or give --multi-label."
         )
     ids: Array = values.argmax(axis).astype(np.min_scalar_type(values.shape[axis]))
     return ids

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ioukit._core import Mask
-from ioukit.io.labels import Reading
+from ioukit.io.fetching import Reading
 from ioukit.io.memory import to_array
 from ioukit.io.sources import existing, is_path
 from ioukit.measure.masks import label_masks

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 from ioukit.io.bundles import LAYOUTS
+from ioukit.io.fetching import Reading
 from ioukit.io.meta import Meta, read_meta
 from ioukit.io.names import NnunetNames, read_names
 from ioukit.io.sources import existing, is_path
@@ -215,6 +216,9 @@ class MaskOptions(CaseOptions):
         (),
     )
     resample: bool = switch("Bring a prediction onto its reference's grid, by nearest neighbour.")
+
+    def reading(self) -> Reading:
+        return Reading(arrays=self.array, levels=self.level, resample=self.resample)
 
 
 def _portable(

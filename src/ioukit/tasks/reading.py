@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.geometry import align, spacing_of
 from ioukit.io.grids import grown
 from ioukit.io.intensity import read_channels
-from ioukit.io.labels import Decoded, Reading, decode, fetch
+from ioukit.io.labels import Decoded, decode
 from ioukit.io.layers import as_segments, numbered
 from ioukit.io.raster import Raster
 from ioukit.measure.executors import Workers, executor_of, threads_of
@@ -23,7 +24,7 @@ from ioukit.types.case import Absent, Case, Source
 from ioukit.types.chunked import NotInChunksError, constant, is_chunked
 from ioukit.types.errors import InputError
 from ioukit.types.label_map import LabelMap, Layer
-from ioukit.types.notes import Note
+from ioukit.types.notes import Note, inferred
 
 Found = TypeVar("Found")
 
@@ -67,8 +68,11 @@ class CaseReader:
         else:
             raster = fetch(case.reference, reading)
         decoded = decode(case.reference, raster, reading)
+        self.notes: list[Note] = list(decoded.notes)
+        self._own_pixels = decoded.labels.layers[0].pixels
+        self.partial = decoded.labels.geometry.partial  # Then its extent hangs on the predictions.
+        self.knows_edges = True
         self._as_read = decoded._replace(labels=self._completed(decoded.labels))
-        self.notes: list[Note] = list(self._as_read.notes)
         steps, unit = spacing_of(self._as_read.labels, spacing)
         self.unit = unit or PIXELS
         self.frame = Frame.of(self._as_read.labels, steps)
@@ -88,7 +92,7 @@ class CaseReader:
 
     def sample(self) -> int:
         """A hash of where the reference changes along a coarse grid. Its ids do not matter."""
-        pixels = self._as_read.labels.layers[0].pixels.squeeze()
+        pixels = self._own_pixels.squeeze()
         if is_chunked(pixels):  # Workers read the data.
             return next(executor_of(self._workers).map(_sample_of, [pixels]))
         return _sample_of(pixels)
@@ -139,6 +143,13 @@ class CaseReader:
                 raster = self._fetched.get(index) or fetch(source, self._reading, predicted=True)
                 self._fetched[index] = raster
                 others.append(decode(source, raster, self._reading, reference.shape).labels)
+        self.knows_edges = not all(other.geometry.partial for other in others)
+        if not self.knows_edges:
+            text = (
+                "no side says how large the image is, so it was taken to end with the labels of "
+                "all models. Scores of the background, and those with the diagonal, hang on it."
+            )
+            self.notes.append(Note(reference.source, inferred("canvas", text)))
         return grown(reference, others)
 
     def _paired_by_name(self, prediction: LabelMap) -> LabelMap:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ioukit.io.fetching import Reading
 from ioukit.io.geometry import align
-from ioukit.io.labels import Reading
 from ioukit.io.molecules import MoleculeReader
 from ioukit.io.panoptic import read_panoptic_json
 from ioukit.measure.frame import Frame

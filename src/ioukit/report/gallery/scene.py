@@ -11,7 +11,6 @@ import numpy as np
 from ioukit.io.formats import may_be_chunked, read_raster
 from ioukit.io.geometry import align
 from ioukit.io.intensity import read_channels
-from ioukit.io.labels import Reading
 from ioukit.measure.frame import Frame
 from ioukit.measure.objects import places
 from ioukit.report.palette import Legend
@@ -66,11 +65,11 @@ def case_of(record: Record, index: int) -> Case:
     evidence = record.evidence
     files = {role: Path(own) for role, paths in record.sources.items() if (own := paths[index])}
     if "reference" not in files:
-        raise NoPixelsError(f"the reference of '{evidence.cases[index]}' was not a file.")
+        raise NoPixelsError(f"the reference of '{evidence.cases[index]}' was not one file.")
     predictions: list[Path | Absent] = []
     for model, scored in zip(evidence.models, evidence.scored[:, index], strict=True):
         if f"model:{model}" not in record.sources:
-            raise NoPixelsError(f"the predictions of {model} were not files.")
+            raise NoPixelsError(f"the predictions of {model} were not one file a case.")
         predictions.append(files.get(f"model:{model}", Absent.EMPTY if scored else Absent.SKIPPED))
     for role in ("intensity", "instances"):  # No error depends on these.
         files.pop(role, None)
@@ -89,7 +88,7 @@ def _require_drawable(record: Record, path: Path) -> None:
     if not may_be_chunked(path) or record.task not in ("semantic", "instance"):
         return
     options = MaskOptions.parse({name: record.reading.get(name) for name in ("array", "level")})
-    choice = Reading(arrays=options.array, levels=options.level, lazy=True).choice(False)
+    choice = replace(options.reading(), lazy=True).choice(False)
     with suppress(NotInChunksError):
         pixels = read_raster(path, replace(choice, any_size=True)).values
         if pixels.size > _MOST_PIXELS:

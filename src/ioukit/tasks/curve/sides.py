@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ioukit._core import Mask
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.geometry import align
-from ioukit.io.labels import Decoded, Reading, decode, fetch, squeezed
+from ioukit.io.labels import Decoded, decode, squeezed
 from ioukit.io.signals import TABLE_EXTENSIONS, is_frame, read_signals
 from ioukit.measure.masks import label_masks, union
 from ioukit.measure.traces import trace
@@ -79,7 +80,9 @@ def _from_array(source: Source, options: CurveOptions, reference: Side | None) -
             raise InputError(f"{source} holds infinite values. Mark a gap with NaN.")
         return Side(str(source), {1: Signal(np.arange(len(values), dtype=float), values)})
     like = None if reference is None else reference.image.labels.shape if reference.image else ()
-    image = decode(source, raster, Reading(None, options.probability_threshold), like)
+    image = decode(
+        source, raster, Reading(probability_threshold=options.probability_threshold), like
+    )
     if reference and reference.image and image.labels.geometry.affine is not None:
         labels, notes = align(reference.image.labels, image.labels)
         image = image._replace(labels=labels, notes=(*image.notes, *notes))

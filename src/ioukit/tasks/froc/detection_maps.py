@@ -6,9 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from ioukit import _core
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.geometry import align, spacing_of
 from ioukit.io.intensity import read_channels
-from ioukit.io.labels import Reading, decode, fetch
+from ioukit.io.labels import decode
 from ioukit.tasks.froc.marks import Marks, best_scores
 from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels, occupied
 from ioukit.tasks.froc.options import FrocOptions

@@ -7,9 +7,10 @@ from scipy import ndimage
 from skimage.measure import regionprops
 
 from ioukit.io.detections.points import read_slide_marks
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.formats import refusing
 from ioukit.io.formats.tiff import level_of
-from ioukit.io.labels import Reading, decode, fetch, squeezed
+from ioukit.io.labels import decode, squeezed
 from ioukit.tasks.froc.marks import Marks, best_scores
 from ioukit.tasks.froc.masks import HEALTHY, Judged, lesion_pixels, occupied
 from ioukit.tasks.froc.options import FrocOptions

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ioukit._core import Mask
-from ioukit.io.labels import Reading
+from ioukit.io.fetching import Reading
 from ioukit.measure.executors import Workers, threads_of
 from ioukit.measure.features import object_features
 from ioukit.measure.graph import OverlapGraph
@@ -46,16 +46,12 @@ def outcome_of(
 
 
 def _reading_of(options: InstanceOptions) -> Reading:
-    return Reading(
-        None,
-        options.probability_threshold,
-        None,
-        options.components,
-        options.array,
-        options.resample,
-        options.per_class,
-        options.names or {},
-        options.level,
+    return replace(
+        options.reading(),
+        probability_threshold=options.probability_threshold,
+        infer_class_axis=options.components,
+        by_class=options.per_class,
+        class_names=options.names or {},
     )
 
 
@@ -70,6 +66,11 @@ class CaseMeasurer:
     ) -> None:
         self.case, self.options, self.requests = case, options, requests
         self.reader = CaseReader(case, reading or _reading_of(options), options.spacing, workers)
+        if options.exclude_border and not self.reader.knows_edges:
+            raise InputError(
+                f"{case.reference} does not say where its image ends, as --exclude-border needs. "
+                "Export one side as a label image."
+            )
         self.of_pairs = [request for request in requests if request.metric.id in OF_PAIRS]
         self.frame = self.reader.frame
         worth = self.frame.size >= _WORTH_THREADS or is_large(self.frame.shape)
@@ -94,7 +95,9 @@ class CaseMeasurer:
             "channels": len(self.channels),
             "roi": "one" if "roi" in self.case.companions else "none",
         }
-        found = digest(sorted(self.frame.shape), np.sort(reference.found.sizes))
+        found = digest(
+            [] if self.reader.partial else sorted(self.frame.shape), np.sort(reference.found.sizes)
+        )
         return Outcome(
             measured,
             found,

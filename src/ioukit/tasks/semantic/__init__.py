@@ -1,5 +1,6 @@
 """Class maps: 2-D images and 3-D scans."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from ioukit.tasks.options import taking
 from ioukit.tasks.semantic.options import SemanticOptions
 from ioukit.tasks.semantic.task import SemanticTask
 from ioukit.tasks.task import announced
-from ioukit.types.errors import OptionError
+from ioukit.types.errors import IoukitWarning, OptionError
 
 TASK, OPTIONS = SemanticTask, SemanticOptions
 
@@ -62,6 +63,17 @@ class SemanticAccumulator(CaseAccumulator):
         """
         options = self._task.options
         axis = within_case(options.class_axis if class_axis is None else class_axis)
+        if axis is None and not options.quiet and _may_have_channels(reference):
+            text = (
+                "the second axis of this batch was read as a few slices. If it holds a mask for "
+                "each class, give class_axis=1, and multi_label=True where they may overlap."
+            )
+            warnings.warn(text, IoukitWarning, stacklevel=2)
         task = SemanticTask(replace(options, class_axis=axis), infer_class_axis=False)
         batches = {"reference": reference, "prediction": prediction, "instances": instances}
         self._update(task, batches, ids)
+
+
+def _may_have_channels(batch: Any) -> bool:
+    shape = tuple(getattr(batch, "shape", ()))
+    return len(shape) == 4 and 1 < shape[1] <= 4 and min(shape[2:]) >= 16 and batch.max() <= 1

@@ -8,8 +8,9 @@ import numpy as np
 
 from ioukit._core import Mask
 from ioukit.io import presets
+from ioukit.io.fetching import Reading
 from ioukit.io.formats.limits import require_few_classes
-from ioukit.io.labels import Decoded, Reading
+from ioukit.io.labels import Decoded
 from ioukit.measure.executors import Workers
 from ioukit.measure.masks import union
 from ioukit.measure.overlap import OverlapTable, overlap_and_runs, overlap_table
@@ -87,6 +88,8 @@ class CaseMeasurer:
             for k, n in sizes
             if n and k not in self.options.regions
         ]
+        if self.reader.partial:
+            return digest(sorted((k, n) for k, n in own if k or self.reference.segments))
         stretches = sorted(count for key, count in runs.items() if key != 0)
         return digest(sorted(self.reader.frame.shape), sorted(own), stretches)
 

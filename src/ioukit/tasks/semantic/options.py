@@ -76,6 +76,9 @@ class SemanticOptions(MaskOptions):
     class_axis: int | None = option(
         "AXIS", "The axis of the predictions that holds class scores.", parsers.whole
     )
+    multi_label: bool = shared.switch(
+        "On both sides, that axis holds a mask for each class from 1 on, and they may overlap."
+    )
     spacing: tuple[float, ...] | None = shared.spacing_option()
     surface: str = shared.surface_option()
     missed_distance: str | float = shared.missed_distance_option()

@@ -10,8 +10,8 @@ import numpy as np
 from ioukit.io import presets
 from ioukit.io.bundles import Bundle
 from ioukit.io.dataset import Gathering, gather
+from ioukit.io.fetching import Reading
 from ioukit.io.formats import is_scan
-from ioukit.io.labels import Reading
 from ioukit.io.pairing import instance_image_beside
 from ioukit.measure.executors import Workers
 from ioukit.measure.overlap import add_tables
@@ -48,16 +48,15 @@ class SemanticTask(CaseTask[SemanticOptions]):
             if options.colours
             else options.data_set and options.data_set.colours
         )
-        self.reading = Reading(
-            colours or None,
-            options.probability_threshold,
-            options.class_axis,
-            infer_class_axis,
-            options.array,
-            options.resample,
-            not options.binary,
-            options.given_names,
-            options.level,
+        self.reading = replace(
+            options.reading(),
+            colour_table=colours or None,
+            probability_threshold=options.probability_threshold,
+            class_axis=options.class_axis,
+            multi_label=options.multi_label,
+            infer_class_axis=infer_class_axis,
+            by_class=not options.binary,
+            class_names=options.given_names,
         )
         self.label_maps = [options.label_map_of("")]
         self.scans = False
@@ -195,6 +194,7 @@ class SemanticTask(CaseTask[SemanticOptions]):
             "ignore": sorted(options.ignored) or None,
             "region": {name: list(ids) for name, ids in options.own_regions.items()} or None,
             "binary": options.binary,
+            "multi_label": options.multi_label,
             "level": list(options.level) if any(options.level) else None,
             "colours": options.colours
             and {"#" + bytes(c).hex(): k for c, k in options.colours.ids.items()},

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ioukit import _core
+from ioukit.io.fetching import Reading, fetch
 from ioukit.io.formats.limits import require_affordable
 from ioukit.io.geometry import align
-from ioukit.io.labels import Reading, decode, fetch, squeezed
+from ioukit.io.labels import decode, squeezed
 from ioukit.io.outlines import Outlines, holds_outlines, read_outlines
 from ioukit.io.raster import FormatError
 from ioukit.measure.masks import union

@@ -1,0 +1,100 @@
+"""Gets the values of any source as they are stored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ioukit.io import colours, memory
+from ioukit.io.formats import read_raster, refusing
+from ioukit.io.formats.limits import require_room
+from ioukit.io.raster import Choice, Raster
+from ioukit.types.blocks import is_large
+from ioukit.types.case import InMemory, Source
+from ioukit.types.chunked import NotInChunksError, is_chunked
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What the user has said about how values are to be read."""
+
+    colour_table: Mapping[colours.Colour, int] | None = None
+    probability_threshold: float | None = None
+    class_axis: int | None = None  # of predictions
+    multi_label: bool = False  # on both sides, that axis holds masks that may overlap
+    infer_class_axis: bool = True
+    arrays: tuple[str, ...] = ()  # in an archive: for both sides, or the reference's and the rest
+    resample: bool = False
+    by_class: bool = False  # values are to be classes, not objects
+    class_names: Mapping[int, str] = field(default_factory=dict)
+    levels: tuple[int, ...] = ()  # of a pyramid, in the same way as `arrays`
+    lazy: bool = False  # large images stay in their files, and are read in chunks
+    obstacle: str | None = None  # what keeps them from it, so that they are read whole if they fit
+
+    def choice(self, predicted: bool) -> Choice:
+        array = self.arrays[-predicted] if self.arrays else None
+        return Choice(array, self.levels[-predicted] if self.levels else 0, self.lazy)
+
+
+class Assembled(ABC):
+    """A source that is put together from other sources."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def read(self, reading: Reading, predicted: bool) -> Raster: ...
+
+
+def fetch(
+    source: Source,
+    reading: Reading | None = None,
+    predicted: bool = False,
+    choice: Choice | None = None,
+) -> Raster:
+    """The values as they are stored: the costly part of reading, unless they come chunked."""
+    reading = reading or Reading()
+    choice = choice or reading.choice(predicted)
+    if reading.obstacle is None:
+        return _stored(source, reading, predicted, choice)
+    with suppress(NotInChunksError):
+        raster = _stored(source, reading, predicted, choice)
+        if not is_chunked(raster.values):
+            return raster
+        with refusing(str(source)):
+            require_room(raster.values, reading.obstacle)
+    return _stored(source, reading, predicted, replace(choice, lazy=False))
+
+
+def _stored(source: Source, reading: Reading, predicted: bool, choice: Choice) -> Raster:
+    if isinstance(source, Path):
+        return read_raster(source, choice)
+    if isinstance(source.value, Assembled):
+        arrays, levels = reading.arrays[-predicted:][:1], reading.levels[-predicted:][:1]
+        own = replace(reading, arrays=arrays, levels=levels, lazy=False)
+        return source.value.read(own, predicted)
+    if choice.level:
+        with refusing(str(source)):
+            choice.level_among(1)
+    if is_chunked(source.value):  # as a worker gets a memory map
+        stays = choice.lazy and is_large(source.value.shape)
+        return Raster(source.value if stays else source.value[()])
+    if choice.lazy and is_large(getattr(source.value, "shape", ())):
+        from ioukit.io.lazy_arrays import as_chunked
+
+        if (pixels := as_chunked(source)) is not None:
+            return Raster(pixels)
+    by_best = predicted and reading.probability_threshold is None and not reading.multi_label
+    class_axis = reading.class_axis if by_best else None
+    if hasattr(source.value, "dataobj"):  # an image of nibabel's
+        from ioukit.io.formats import nifti
+
+        return nifti.from_image(source.value)
+    ids = None if class_axis is None else memory.best_classes(source, class_axis)
+    if ids is None:
+        return Raster(memory.to_array(source))
+    # The class axis stays, with length 1, so that all sources look alike from here on.
+    assert class_axis is not None
+    return Raster(np.expand_dims(memory.to_array(InMemory(ids, str(source))), class_axis))

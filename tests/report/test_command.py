@@ -123,3 +123,17 @@ def test_nothing_is_loaded_for_a_page_that_is_not_written(arguments):
         "print(sorted({'jinja2', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("[]\n")
+
+
+def test_the_page_has_the_groups_of_cases_and_no_absolute_path(tmp_path):
+    for side, value in (("truth", 1), ("model", 255)):
+        (tmp_path / side).mkdir()
+        np.save(tmp_path / side / "a.npy", np.eye(3, dtype=np.uint8) * value)
+    result = ioukit.evaluate_semantic(
+        tmp_path / "truth", tmp_path / "model", meta={"a": {"site": "Bern"}}, by="site", quiet=True
+    )
+    page = ioukit.write_report(result, "out").read_text(encoding="utf-8")
+    assert str(tmp_path) in result.warnings[0]
+    assert "model/a.npy" in page
+    assert str(tmp_path) not in page
+    assert ">Bern<" in page

@@ -166,6 +166,8 @@ def case_grid(record: Record, by_case: scores.CaseScores, links: Mapping[int, st
         for title, values in by_case.columns.items()
         for of_model in values[:, order].tolist()
     ]
+    cells = [*([Cell(record.meta[by][k], is_text=True) for k in order] for by in record.by), *cells]
+    columns = [*map(Column, record.by), *columns]
     lines = [Line(cases[k], own, links.get(k, "")) for k, *own in zip(order, *cells, strict=True)]
     cut = f" The worst {most:,} of {len(cases):,} cases." * (most < len(cases))
     return Grid("case", columns, lines, f"Worst first, by {by_case.judged_by}.{cut}", tabs=tabs)

@@ -1,7 +1,9 @@
 """What was found, in numbers and in plain sentences."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -92,7 +94,16 @@ def _weakest_class(record: Record, request: Request) -> Iterator[str]:
 def cautions(record: Record) -> list[str]:
     of_groups = set(group_findings(record))
     findings = [text for text in record.findings if text not in of_groups]
-    return [*findings, *_undefined_values(record), *record.warnings]
+    return [*findings, *_undefined_values(record), *_without_home(record)]
+
+
+def _without_home(record: Record) -> list[str]:
+    """The warnings, with paths from the folder that holds all input, as the page may be mailed."""
+    folders = {path.parent for path in record.input_files()}
+    if len({folder.anchor for folder in folders}) != 1 or not record.warnings:
+        return list(record.warnings)
+    home = Path(os.path.commonpath(folders))
+    return [text.replace(f"{home}{os.sep}", "") for text in record.warnings]
 
 
 def _undefined_values(record: Record) -> Iterator[str]:

@@ -41,7 +41,7 @@ class Mark:
 # A legend's marks are numbered from 1 in error maps.
 Legend = tuple[Mark, ...]
 
-IGNORED = Mark("ignored", "#59616d", is_error=False)
+IGNORED = Mark("ignored", "#4b3f8f", is_error=False)
 PIXELS: Legend = (
     Mark("agreement", GREY, is_error=False),
     Mark("missed", SKY),

@@ -20,9 +20,10 @@ from benchmarks.harness import THREADS, Workloads
 SIDES = ("reference.zarr", "prediction.zarr")
 VOLUMES = ((0.1, "dense"), (0.3, "dense"), (1, "dense"), (1, "sparse"))
 FURTHER = (
-    "instance --components",
-    "semantic --binary",
-    "semantic --binary --metrics boundary_iou@2",
+    (1, "instance --components"),
+    (1, "semantic --binary"),
+    (0.1, "semantic --binary --metrics boundary_iou@2"),
+    (0.1, "semantic --binary --metrics hd95 --surface monai"),
 )
 TARGET_BYTES, CORES = 100e12, 1000
 
@@ -101,11 +102,11 @@ def volumes(workloads, repeats):
 
 
 def further(workloads, repeats):
-    print_header("8e9 voxels", "seconds", "peak MB")
-    sides = [workloads.folder("volumes") / "dense" / side for side in SIDES]
-    for line in FURTHER:
+    print_header("command", "voxels", "seconds", "peak MB")
+    for scale, line in FURTHER:
+        sides = [workloads.folder("volumes", scale) / "dense" / side for side in SIDES]
         seconds, peak, _ = scored(f"{line} --threads {THREADS}", sides, 1)
-        print_row(f"`{line}`", f"{seconds:.3g}", f"{peak:,.0f}")
+        print_row(f"`{line}`", f"{8 * scale:g}e9", f"{seconds:.3g}", f"{peak:,.0f}")
 
 
 @contextmanager

@@ -81,7 +81,7 @@ def test_objects(further, options, rng, shape):
 @settings(max_examples=max(settings().max_examples // 2, 1))
 @given(seeds, st.tuples(st.integers(1, 6), st.integers(2, 9), st.integers(2, 12)), st.booleans())
 def test_components_are_scipys_however_they_are_cut(rng, shape, full):
-    mask = rng.random(shape) < rng.choice([0.15, 0.3, 0.6])
+    mask = rng.random(shape) < rng.choice([0, 0.15, 0.3, 0.6, 1])
     chunks = tuple(rng.integers(1, 5, 3).tolist())
     layer = Layer(chunked(Store(shape, mask.dtype, chunks, mask.__getitem__)))
     with in_blocks(1):

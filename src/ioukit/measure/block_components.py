@@ -33,7 +33,7 @@ class _Pieces:
 
     labels: Ints
     firsts: Ints  # each one's first pixel, counted through the whole image
-    faces: list[tuple[int, int, int, Ints]]
+    faces: list[tuple[int, int, int, Array]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,12 @@ class _Numbering:
         corners = first_pixels(masks, numbers) + origin_of(block)
         firsts = np.ravel_multi_index(tuple(corners.T), self.grid.shape)
         faces = seams.faces_of(canvas, block, self.grid.shape, skip=0)
-        return [_Pieces(labels, firsts, list(faces))]
+        # All faces wait until the last block is done, so they are held in few bytes.
+        small = [
+            (axis, cut, side, runs.astype(np.min_scalar_type(runs.max(initial=0))))
+            for axis, cut, side, runs in faces
+        ]
+        return [_Pieces(labels, firsts, small)]
 
     def read(self, ids: Array, starts: Ints, box: Block) -> Array:
         """`ids` has an entry for each piece of each block, from the block's start on."""
@@ -98,16 +103,21 @@ def _joined(blocks: list[_Pieces], starts: Ints, labels: Ints, numbering: _Numbe
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    cuts: dict[tuple[int, int], tuple[list[Ints], ...]] = defaultdict(lambda: ([], []))
-    for block, start in zip(blocks, starts, strict=False):
-        for axis, cut, side, runs in block.faces:
-            cuts[axis, cut][side].append(runs + np.array([start - 1, 0, 0]))
-        block.faces.clear()
+    cuts: dict[tuple[int, int], tuple[list[tuple[Array, int]], ...]] = defaultdict(lambda: ([], []))
+    for block, start in zip(blocks, starts.tolist(), strict=False):
+        while block.faces:
+            axis, cut, side, runs = block.faces.pop()
+            cuts[axis, cut][side].append((runs, start))
     links = [np.zeros((2, 0), np.int64)]
     while cuts:
         (axis, _), sides = cuts.popitem()
         line = seams.line_length(numbering.grid.shape, axis)
-        before, after = map(np.concatenate, sides)
+        before, after = (
+            np.concatenate(
+                [runs.astype(np.int64) + np.array([start - 1, 0, 0]) for runs, start in side]
+            )
+            for side in sides
+        )
         links.append(_touching(before, after, line, numbering.full))
     first, second = np.concatenate(links, axis=1)
     alike = labels[first] == labels[second]
@@ -124,5 +134,6 @@ def _touching(before: Ints, after: Ints, line: int, full: bool) -> Ints:
         ours, theirs = seams.meeting(before, after, shift, int(full))
         pairs.append([before[ours, 0], after[theirs, 0]])
     found = np.concatenate(pairs, axis=1)
-    changes: Ints = found[:, np.diff(found, prepend=-1).any(axis=0)]  # Most pairs come in streaks.
-    return changes
+    found = found[:, np.lexsort(found)]
+    distinct: Ints = found[:, np.diff(found, prepend=-1).any(axis=0)]
+    return distinct

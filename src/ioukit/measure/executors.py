@@ -16,6 +16,7 @@ Report: TypeAlias = Callable[[int, int], None]  # blocks done, of how many
 
 FAN_IN = 16
 _BATCHES_A_SLOT = 16  # so that no slot is left alone with much at the end
+_MOST_BATCHES = 100_000
 
 
 class TooManyBlocksError(Exception):
@@ -39,7 +40,8 @@ class Executor(ABC):
         """The merged outcomes of the numbers below `count`."""
 
     def batches(self, count: int, longest: int) -> list[range]:
-        length = min(max(count // (_BATCHES_A_SLOT * self.slots), 1), longest)
+        length = min(count // (_BATCHES_A_SLOT * self.slots), longest)
+        length = max(length, count // _MOST_BATCHES + 1)
         return [range(start, min(start + length, count)) for start in range(0, count, length)]
 
 

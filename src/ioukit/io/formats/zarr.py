@@ -24,9 +24,8 @@ def read(path: Path, choice: Choice) -> Raster:
             "has no zarr.json, .zarray or .zgroup. Was it copied without its hidden files?"
         )
     store = path if path.is_dir() else zarr.storage.ZipStore(path, mode="r")
-    with warnings.catch_warnings(action="ignore"):  # about stray files among a group's members
-        root = zarr.open(store, mode="r")
-        node = root if hasattr(root, "shape") else _chosen(root, choice)
+    root = zarr.open(store, mode="r")
+    node = root if hasattr(root, "shape") else _chosen(root, choice)
     if hasattr(node, "shape"):
         choice.level_among(1)
         array, described = node, _as_level(zarr, path) if node is root else None
@@ -76,7 +75,9 @@ def _images(group: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, group
         members = [("labels", group["labels"])] if "labels" in group else []
     else:
-        members = sorted(group.members(), key=lambda member: member[0])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Object at .* is not recognized")  # a stray file
+            members = sorted(group.members(), key=lambda member: member[0])
     for key, node in members:
         below = f"{name}/{key}".lstrip("/")
         if not hasattr(node, "shape"):

@@ -83,7 +83,8 @@ def ome_zarr(path, levels, axes="zyx", scale=None, unit="micrometer", shift=None
 
 def assert_identical(found, expected):
     """To the last bit, in all but the names of the models and the cases."""
-    assert (found.signature, found.fingerprint) == (expected.signature, expected.fingerprint)
+    np.testing.assert_equal(found.signature, expected.signature)
+    assert found.fingerprint == expected.fingerprint
     assert found._record.digests == expected._record.digests
     assert found.table_names == expected.table_names
     for name in found.table_names:

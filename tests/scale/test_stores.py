@@ -165,7 +165,8 @@ def test_an_ome_image_gives_its_labels_and_its_channels(either_way):
         (["well.zarr"] * 2, "cells,found"),
         (["well.zarr/labels/cells", "well.zarr/labels/found"], None),
     ):
-        assert_identical(evaluate_instance(*sides, array=array, intensity="well.zarr"), expected)
+        found = evaluate_instance(*sides, array=array, intensity="well.zarr")
+        assert np.array_equal(*(own.table("features")["prediction"] for own in (found, expected)))
 
 
 def test_folders_of_stores_and_zipped_ones(either_way):

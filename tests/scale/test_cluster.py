@@ -47,7 +47,7 @@ def dask_process(folder, role, *more):
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    """The last two tests each kill one of the workers."""
+    """The test of a killed worker takes two of the three."""
     folder = tmp_path_factory.mktemp("cluster")
     with ExitStack() as stack:
         stack.enter_context(dask_process(folder, "scheduler", "--port", "0"))
@@ -197,3 +197,27 @@ def test_a_worker_is_killed_in_mid_run(client, cases, tmp_path):
     found = evaluate_instance(references, [FOUND] * cases, client=client)
     assert len(client.nthreads()) == before - 1
     assert_identical(found, evaluate_instance([CELLS] * cases, [FOUND] * cases))
+
+
+def test_a_scheduler_that_dies_gets_one_message(tmp_path):
+    """The one worker kills it while it reads, and the command runs in a process of its own."""
+    with (
+        dask_process(tmp_path, "scheduler", "--port", "0") as scheduler,
+        dask_process(tmp_path, "worker", "--nthreads", "1", "--no-nanny"),
+        Client(scheduler_file="address.json", set_as_default=False) as own,
+    ):
+
+        def sabotage(pid):
+            from ioukit.tasks.instance import TASK
+
+            TASK.measure = lambda *_: os.kill(pid, signal.SIGKILL)
+
+        own.wait_for_workers(1, timeout=120)
+        own.run(sabotage, scheduler.pid)
+        line = f"-m ioukit instance a.npy a.npy --scheduler {own.scheduler.address}"
+        own.close()
+        stored("a", CELLS, "npy", ())
+        done = subprocess.run([sys.executable, *line.split()], capture_output=True, timeout=120)
+    assert done.returncode == 2
+    assert done.stderr.startswith(b"error: the scheduler was lost")
+    assert done.stderr.count(b"\n") == 1

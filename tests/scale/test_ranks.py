@@ -33,7 +33,8 @@ for k in DistributedSampler(range(7), world, rank, shuffle=False):
     objects.update(reference=maps[k, 0], prediction=maps[k, 1], ids=[k])
     # The padding is case 0 on rank 1, whose score differs in its last bits, as on another GPU.
     found = {"boxes": [[0, 0, 9, 5 + k]], "labels": [1], "scores": [k / 9 + (k < rank) * 1e-7]}
-    boxes.update([{"boxes": [[0, 0, 9, 9]], "labels": [1], "image_id": k}], [found])
+    truth = {"boxes": [[0, 0, 9, 9]], "labels": [1], "image_id": k}
+    boxes.update(reference=[truth], prediction=[found])
 joined = {"classes": classes.gather_ranks(total=7), "objects": objects.gather_ranks()}
 for name, accumulator in (joined | {"boxes": boxes.gather_ranks()}).items():
     assert len(accumulator) == 7 and len(classes) == -(-7 // world)

@@ -98,7 +98,7 @@ def connected(address: str) -> Iterator[Any]:
             f"--scheduler: no Dask scheduler answers at {address}. Start one with "
             "`dask scheduler`, and give the address that it prints, such as tcp://HOST:8786."
         ) from error
-    with client, _without_logs("distributed.client", "distributed.batched"):
+    with _without_logs("distributed.client", "distributed.batched"), client:
         try:
             client.wait_for_workers(1, timeout=patience)
         except TimeoutError as error:

@@ -33,6 +33,7 @@ nav:
       - compat.md
   - Reference:
       - input.md
+      - scale.md
       - metrics.md
       - python.md
       - benchmarks.md

@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     }
     if (size == 0 || text[0] != '[') return 0;
     try {
-        const Records records = read_records(text, 1, size + 1);
+        const Records records = read_records(text, 1, size + 1, size % 2);
         insist(is_json && records.closed && records.end <= size);
         const OutlineColumn& found = records.outlines;
         insist(found.kinds.empty() || found.kinds.size() == records.count);

@@ -19,10 +19,11 @@ size_t value_end(const Column<uint8_t>& text, size_t start) {
     });
 }
 
-nb::tuple records(const Column<uint8_t>& text, size_t start, size_t stop) {
+nb::tuple records(const Column<uint8_t>& text, size_t start, size_t stop, bool boxes_suffice) {
     require(start <= text.size(), "the start lies outside the text");
-    Records found =
-        without_gil(text.size() - start, [&] { return read_records(as_text(text), start, stop); });
+    Records found = without_gil(text.size() - start, [&] {
+        return read_records(as_text(text), start, stop, boxes_suffice);
+    });
     nb::dict columns;
     for (size_t k = 0; k < kIdKeys.size(); ++k) {
         IdColumn& column = found.ids[k];
@@ -127,7 +128,8 @@ void bind_coco(nb::module_ module) {
     module.attr("FaultError") = nb::handle(fault);
     nb::register_exception_translator(translate_fault, fault);
     module.def("value_end", value_end, "text"_a.noconvert(), "start"_a);
-    module.def("read_records", records, "text"_a.noconvert(), "start"_a, "stop"_a);
+    module.def("read_records", records, "text"_a.noconvert(), "start"_a, "stop"_a,
+               "boxes_suffice"_a);
     module.def("areas", per_outline(0, measure_area), "outlines"_a.noconvert(),
                "rows"_a.noconvert());
     module.def("boxes", per_outline(4, measure_box), "outlines"_a.noconvert(),

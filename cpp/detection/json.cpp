@@ -101,6 +101,19 @@ double Json::number() {
     return power < 0 ? whole / kPowersOfTen[-power] : whole * kPowersOfTen[power];
 }
 
+void Json::skip_number() {
+    const char* at = at_;
+    const auto skip_digits = [&] {
+        while (at < end_ && is_digit(*at)) ++at;
+    };
+    if (*at >= '1' && *at <= '9') {
+        skip_digits();
+        if (at + 1 < end_ && *at == '.' && is_digit(at[1])) ++at, skip_digits();
+        if (at < end_ && *at != 'e' && *at != 'E') return static_cast<void>(at_ = at);
+    }
+    number();  // It knows the rarer forms.
+}
+
 void Json::skip_escape(JsonString& found) {
     const char kind = at_ + 1 < end_ ? at_[1] : 0;
     const auto is_hex = [](unsigned char c) { return std::isxdigit(c) != 0; };
@@ -136,7 +149,7 @@ std::string_view Json::value(int depth) {
     if (next == '"') {
         string();
     } else if (at_number()) {
-        number();
+        skip_number();
     } else if (next == '[') {
         items([&] { value(depth + 1); });
     } else if (next == '{') {

@@ -82,6 +82,7 @@ private:
     static bool is_digit(char c) { return c >= '0' && c <= '9'; }
     bool at_digit() const { return at_ < end_ && is_digit(*at_); }
     bool take_word(std::string_view word);
+    void skip_number();
     void skip_escape(JsonString& found);
     int64_t exponent();
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "json.hpp"
 #include "rle.hpp"
@@ -33,11 +34,13 @@ size_t position(const std::array<std::string_view, N>& keys, std::string_view ke
 
 class Reader {
 public:
-    Reader(std::string_view text, size_t start) : json_(text, start) {}
+    Reader(std::string_view text, size_t start, bool boxes_suffice)
+        : json_(text, start), boxes_suffice_(boxes_suffice) {}
 
     Records read(size_t stop) {
         do {
             json_.members([&](std::string_view key) { read_member(key); });
+            if (put_off_) read_outline_if_needed();
             ++found_.count;
             found_.closed = !json_.more(']');
             json_.peek();
@@ -58,10 +61,26 @@ private:
         if (const size_t k = position(kNumberKeys, key); k < kNumberKeys.size()) {
             *cells(found_.numbers[k], row(), kAbsent) = read_scalar(key == "id");
         } else if (key == "segmentation" || (key == "poly" && json_.peek() == '[')) {
-            read_outline();  // Ultralytics keeps the corners of a rotated box under `poly`.
+            // Ultralytics keeps the corners of a rotated box under `poly`.
+            if (!boxes_suffice_ || json_.peek() != '[') return put_off_.reset(), read_outline();
+            put_off_ = json_;
+            json_.value(kRecordDepth);
         } else {
             json_.value(kRecordDepth);
         }
+    }
+
+    // Polygons are most of a reference file, and only the box and the area could need them.
+    void read_outline_if_needed() {
+        const auto& lengths = found_.lists[position(kListKeys, "bbox")].lengths;
+        const auto& areas = found_.numbers[position(kNumberKeys, "area")];
+        if (lengths.size() <= row() || lengths[row()] != 4 || areas.size() <= row() ||
+            !(areas[row()] >= 0)) {
+            std::swap(json_, *put_off_);
+            read_outline();
+            json_ = *put_off_;
+        }
+        put_off_.reset();
     }
 
     void read_id(IdColumn& column) {
@@ -192,6 +211,8 @@ private:
     }
 
     Json json_;
+    bool boxes_suffice_;
+    std::optional<Json> put_off_;  // at the current record's polygons
     Records found_;
     uint8_t* kind_ = nullptr;  // the cells of the outline that is being read
     int64_t* bounds_ = nullptr;
@@ -199,8 +220,8 @@ private:
 
 }  // namespace
 
-Records read_records(std::string_view text, size_t start, size_t stop) {
-    return Reader(text, start).read(stop);
+Records read_records(std::string_view text, size_t start, size_t stop, bool boxes_suffice) {
+    return Reader(text, start, boxes_suffice).read(stop);
 }
 
 }  // namespace ioukit

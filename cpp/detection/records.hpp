@@ -46,7 +46,7 @@ struct Records {
 };
 
 // From the record at `start` to the end of its list, or to the first that starts at `stop` or
-// later.
-Records read_records(std::string_view text, size_t start, size_t stop);
+// later. If boxes suffice, a record with a box and an area is read without its polygons.
+Records read_records(std::string_view text, size_t start, size_t stop, bool boxes_suffice);
 
 }  // namespace ioukit

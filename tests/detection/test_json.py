@@ -124,3 +124,19 @@ def test_pieces_give_what_dictionaries_give(monkeypatch, piece_bytes, threads):
 def test_broken_files_name_the_place(text, message):
     with pytest.raises(InputError, match=message):
         records(text)
+
+
+def test_where_boxes_suffice_only_the_polygons_that_are_needed_are_read():
+    ring = {"segmentation": [[1, 1, 3.5, 1, 3, 1e1]]}
+    box, area = {"bbox": [1, 1, 2, 2]}, {"area": 4}
+    given = [
+        ring | box | area,
+        box | ring,
+        ring | area,
+        area | box | ring,
+        ring | box | {"area": -1},
+    ]
+    path = Path(saved("a.json", json.dumps(given)))
+    outlines = read_document(path, boxes_suffice=True).records.outlines
+    assert (outlines.kinds > 0).tolist() == [False, True, True, False, True]
+    assert [ring.ravel().tolist() for ring in outlines.rings(2)] == ring["segmentation"]

@@ -14,7 +14,9 @@ class FaultError(ValueError):
 def value_end(text: _Bytes, start: int) -> int:
     """Check the JSON value at `start`."""
 
-def read_records(text: _Bytes, start: int, stop: int) -> tuple[dict[str, Any], int, int, bool]:
+def read_records(
+    text: _Bytes, start: int, stop: int, boxes_suffice: bool
+) -> tuple[dict[str, Any], int, int, bool]:
     """Columns by key, the number of records, where the rest begins, and whether the list ended."""
 
 def areas(outlines: _Outlines, rows: NDArray[np.int32]) -> NDArray[np.float64]: ...

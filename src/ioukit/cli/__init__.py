@@ -1,5 +1,6 @@
 """The command line. It only parses and calls."""
 
+import gc
 import importlib
 import io
 import os
@@ -90,7 +91,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports and JSON make many objects that stay. Collecting among them is a tenth of a short run.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status in (REFUSED, INTERRUPTED):
         # A normal exit would wait for threads that are still deep in some large case.
         sys.stderr.flush()

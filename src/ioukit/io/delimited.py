@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import re
-import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -16,7 +15,7 @@ from typing import Any
 
 from ioukit.io.formats import refusing
 from ioukit.io.formats.limits import require_affordable
-from ioukit.types.errors import InputError, import_extra
+from ioukit.types.errors import InputError, import_extra, silenced
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 200
@@ -97,7 +96,7 @@ def _sheet_as_text(path: Path) -> str:
     """The first sheet of a workbook, with the values that its formulas last gave."""
     openpyxl = import_extra("openpyxl", "tables", f"reading {path}")
     text = io.StringIO()
-    with refusing(path), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with refusing(path), path.open("rb") as file, silenced():
         require_affordable([sum(m.file_size for m in zipfile.ZipFile(file).infolist())], 32)
         sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
         sheet.reset_dimensions()  # Some writers declare a wrong size.

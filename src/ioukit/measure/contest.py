@@ -30,7 +30,8 @@ def grouped(rows: Array, keys: Array) -> Array:
 
 
 def cell_keys(images: Array, classes: Array) -> Ints:
-    keys: Ints = images.astype(np.int64) << 32 | classes
+    keys: Ints = np.left_shift(images, 32, dtype=np.int64)
+    keys |= classes
     return keys
 
 
@@ -59,7 +60,7 @@ class Members:
     def of_classes(cls, rows: Array, images: Array, classes: Array) -> "Members":
         """The rows must come class by class."""
         rows = grouped(rows, images)
-        return cls(rows, cell_keys(images, classes)[rows])
+        return cls(rows, cell_keys(images, classes).take(rows))
 
     def __len__(self) -> int:
         return len(self.rows)

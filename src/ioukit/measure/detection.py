@@ -69,15 +69,22 @@ def match(
     references = Members.of_classes(grouped(truth.rows, truth.classes), truth.images, truth.classes)
     least = min(rules.thresholds, default=1)
     contest = Contest.between(shapes, references, detections, crowds, least, threads)
-    judge = _Judge(truth, crowds, found, rules, contest, rows)
+    places = rows.astype(np.intp)
+    ranks = ranks.astype(np.min_scalar_type(ranks.max(initial=0)))
+    columns = [scores, found.areas, found.images, found.classes, found.excused, ranks]
+    # These reads are all over memory, which threads can wait for together.
+    scores, areas, images, classes, excused, ranks = parallel_map(
+        lambda column: column.take(places), columns, threads
+    )
+    judge = _Judge(truth, crowds, Side(places, images, classes, areas, excused), rules, contest)
     states, verdicts, counts = zip(
         *parallel_map(judge, [*rules.ranges.values()], threads), strict=True
     )
     ranking = Ranking(
-        np.searchsorted(found.classes[rows], np.arange(rules.class_count + 1)),
-        found.images[rows],
-        scores[rows],
-        ranks[rows].astype(np.min_scalar_type(ranks.max(initial=0))),
+        np.searchsorted(classes, np.arange(rules.class_count + 1, dtype=classes.dtype)),
+        images,
+        scores,
+        ranks,
         np.array(states),
         np.array(verdicts),
         np.array(rules.thresholds, np.float64),
@@ -112,21 +119,24 @@ def outside(areas: Floats, limits: Sequence[float]) -> Bools:
 
 
 class _Judge:
-    """Gives the verdicts for one range of sizes. Matching is redone for each."""
+    """Gives the verdicts for one range of sizes. Matching is redone for each.
+
+    The detections' columns are in the order of their rows.
+    """
 
     def __init__(
-        self, truth: Side, crowds: Bools, found: Side, rules: Rules, contest: Contest, rows: Array
+        self, truth: Side, crowds: Bools, found: Side, rules: Rules, contest: Contest
     ) -> None:
         self.truth, self.crowds, self.rules, self.contest = truth, crowds, rules, contest
         contenders = contest.contenders()
         self.claims = None if rules.claims is None else rules.claims[contenders]
-        column = np.full(len(found.areas), -1, np.int32)
+        column = np.full(found.rows.max(initial=-1) + 1, -1, np.int32)
         column[contenders] = all_rows(len(contenders))
-        column = column[rows]
+        column = column.take(found.rows)
         # Columns follow the ranking, so that tracing a curve reads them in order.
         self.contested = np.flatnonzero(column >= 0)
         self.order = column[self.contested]
-        self.areas, self.excused = found.areas[rows], found.excused[rows]
+        self.areas, self.excused = found.areas, found.excused
 
     def __call__(self, limits: Sequence[float]) -> tuple[Array, Array, Bools]:
         truth, rules = self.truth, self.rules

@@ -88,7 +88,9 @@ class Detections:
         return replace(self, columns=columns | {"place": self.places()[rows]}, outlines=outlines)
 
     def renumbered(self, column: str, places: Sequence[int]) -> "Detections":
-        return self.with_columns(**{column: np.array(places, np.int32)[self[column]]})
+        table = np.array(places, np.int32)
+        unmoved = np.array_equal(table, np.arange(len(table))) and self[column].min(initial=0) >= 0
+        return self if unmoved else self.with_columns(**{column: table.take(self[column])})
 
     def on_images(self, images: Sequence[Image]) -> "Detections":
         """With a list of images that holds its own, by name."""

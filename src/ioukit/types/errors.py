@@ -2,8 +2,13 @@
 
 import importlib
 import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
+_FILTERS = threading.RLock()
 _FLAG = re.compile(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)")
 
 
@@ -28,6 +33,13 @@ class OptionError(IoukitError, ValueError):
 
 class IoukitWarning(UserWarning):
     """Something was inferred from the input, or looks like a mistake. Results list these too."""
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hides a library's warnings. Two threads at once could leave the filters so for good."""
+    with _FILTERS, warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

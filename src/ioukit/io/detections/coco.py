@@ -21,8 +21,8 @@ _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 _RENAMED = {"iscrowd": "crowd"}
 
 
-def read_coco(path: Path, threads: int = 1) -> Detections:
-    document = read_document(path, threads)
+def read_coco(path: Path, threads: int = 1, boxes_suffice: bool = False) -> Detections:
+    document = read_document(path, threads, boxes_suffice)
     return _detections(str(path), document.header, document.records)
 
 

@@ -58,6 +58,7 @@ class SideReading:
     pose_numbers: int = 0
     threads: int = 1
     keep_going: bool = False
+    boxes_suffice: bool = False  # so that polygons can be left unread
 
 
 def read_side(given: Any, role: str, how: SideReading) -> Detections:
@@ -72,7 +73,7 @@ def read_side(given: Any, role: str, how: SideReading) -> Detections:
         return _from_yaml(path, how)
     format = how.format or _format_of(path)
     if format == "coco":
-        return read_coco(path, how.threads)
+        return read_coco(path, how.threads, how.boxes_suffice)
     if format == "cvat":
         return read_cvat(path)
     if format == "csv":

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,10 @@ class Document:
     records: Records | None  # None for an object without annotations
 
 
-def read_document(path: Path, threads: int = 1) -> Document:
+def read_document(path: Path, threads: int = 1, boxes_suffice: bool = False) -> Document:
     text = _utf8(path, threads)
     try:
-        return _Parser(text, threads).document()
+        return _Parser(text, threads, boxes_suffice).document()
     except coco.FaultError as fault:
         why, offset = fault.args
         if offset >= len(text):
@@ -84,7 +85,8 @@ def _position(text: Array, offset: int) -> str:
 
 
 class _Parser:
-    def __init__(self, text: Array, threads: int) -> None:
+    def __init__(self, text: Array, threads: int, boxes_suffice: bool = False) -> None:
+        self.read = partial(coco.read_records, text, boxes_suffice=boxes_suffice)
         self.text, self.view, self.threads, self.at = text, text.data, threads, 0
 
     def document(self) -> Document:
@@ -123,7 +125,7 @@ class _Parser:
         pool = ThreadPoolExecutor(self.threads) if min(self.threads, len(starts)) > 1 else None
         try:
             ahead = {
-                start: pool.submit(coco.read_records, self.text, start, stop)
+                start: pool.submit(self.read, start, stop)
                 for start, stop in zip(starts, stops, strict=True)
                 if pool
             }
@@ -131,7 +133,7 @@ class _Parser:
                 if start == self.at and start in ahead:
                     piece = ahead.pop(start).result()
                 elif self.at < stop or stop == len(self.text):
-                    piece = coco.read_records(self.text, self.at, stop)
+                    piece = self.read(self.at, stop)
                 else:
                     continue
                 _, _, self.at, closed = piece

@@ -1,10 +1,9 @@
 """The pictures that annotations belong to. Only their names and sizes are read."""
 
-import warnings
 from pathlib import Path
 
 from ioukit.io.formats import extension
-from ioukit.types.errors import InputError
+from ioukit.types.errors import InputError, silenced
 
 PICTURE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".avif")
 _ALSO_SCANS = (*PICTURE_EXTENSIONS, ".nii", ".nii.gz", ".mha", ".mhd", ".nrrd", ".dcm")
@@ -20,7 +19,7 @@ def picture_size(path: Path) -> tuple[float, float]:
     from PIL import Image
 
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
+        with silenced(), Image.open(path) as picture:
             # Asking a PNG would decode it, and only cameras' JPEGs are stored turned.
             exif = picture.getexif() if picture.format in ("JPEG", "MPO") else {}
             width, height = picture.size

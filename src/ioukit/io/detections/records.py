@@ -27,7 +27,7 @@ class Ids(NamedTuple):
 
     def indices(self, index: Mapping[Any, int]) -> Array:
         """Each row's entry in an index, or -1."""
-        return np.array([*(index.get(v, -1) for v in self.values), -1], np.int32)[self.codes]
+        return np.array([*(index.get(v, -1) for v in self.values), -1], np.int32).take(self.codes)
 
 
 class Lists(NamedTuple):
@@ -130,7 +130,7 @@ def _joined_ids(pieces: _Pieces, key: str) -> Ids:
         codes, spellings = columns.pop(key, None) or (np.full(count, -1), b"[]")
         values = (str(v) if isinstance(v, list | dict) else v for v in json.loads(spellings))
         places = [index.setdefault(value, len(index) - 1) for value in values]
-        parts.append(np.array([*places, -1], np.int32)[codes])
+        parts.append(np.array([*places, -1], np.int32).take(codes))
     return Ids(np.concatenate(parts), list(index)[1:])
 
 

@@ -1,6 +1,5 @@
 """DICOM SEG. Its frames are placed by their positions, since empty ones are usually left out."""
 
-import warnings
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from ioukit.io.formats.limits import require_affordable
 from ioukit.io.layers import packed
 from ioukit.io.raster import FormatError, Raster
 from ioukit.types.arrays import Array, Floats
-from ioukit.types.errors import import_extra
+from ioukit.types.errors import import_extra, silenced
 from ioukit.types.label_map import Geometry
 from ioukit.types.notes import inferred
 
@@ -20,7 +19,7 @@ _OFF_GRID = 0.02  # of a slice
 
 def read(path: Path) -> Raster:
     pydicom = import_extra("pydicom", "medical", f"reading {path}")
-    with warnings.catch_warnings(action="ignore"):  # about tags that are not used here
+    with silenced():  # about tags that are not used here
         data = pydicom.dcmread(path)
         if "SegmentSequence" not in data:
             raise FormatError("is DICOM, but no segmentation (SEG). Export it as SEG or NIfTI.")

@@ -1,6 +1,5 @@
 """Zarr 2 and 3, as a folder or a ZIP file: an array, or a group that holds some."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from ioukit.io.formats.stores import chosen_array, in_chunks, stays_stored
 from ioukit.io.raster import Choice, FormatError, Raster
 from ioukit.types.arrays import Array
 from ioukit.types.blocks import Block
-from ioukit.types.errors import import_extra
+from ioukit.types.errors import import_extra, silenced
 
 
 def read(path: Path, choice: Choice) -> Raster:
@@ -75,8 +74,7 @@ def _images(group: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, group
         members = [("labels", group["labels"])] if "labels" in group else []
     else:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Object at .* is not recognized")  # a stray file
+        with silenced():  # a stray file
             members = sorted(group.members(), key=lambda member: member[0])
     for key, node in members:
         below = f"{name}/{key}".lstrip("/")

@@ -91,6 +91,7 @@ class BoxOptions(Options):
                 points,
                 threads,
                 self.keep_going,
+                boxes_suffice=shape == "box",
             )
             for side, format in enumerate((self.ref_format, self.pred_format))
         )

@@ -64,7 +64,9 @@ def run_here(row: Row, contender: str, workloads: Workloads) -> None:
         seconds.append(time.perf_counter() - start)
         peak = peak or _status("VmHWM")
     commands = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-    used = commands if getattr(work, "is_command", False) else peak - imports
+    used = peak - imports
+    if getattr(work, "is_command", False):  # A child's peak starts from this process's size.
+        used = commands if commands > peak else None
     found = {"seconds": min(seconds), "bytes": used, "arrays": _array_bytes(inputs)}
     print(json.dumps(found | {"values": None if values is None else np.ravel(values).tolist()}))
 
@@ -111,7 +113,7 @@ def _agree(ours: list[float], theirs: list[float], tolerance: float) -> bool:
 
 
 def _cells(found: dict[str, Any], ours: dict[str, Any]) -> str:
-    memory = f"{found['bytes'] / 1e6:,.0f}"
+    memory = "" if found["bytes"] is None else f"{found['bytes'] / 1e6:,.0f}"
     if found["arrays"]:
         memory += f" ({found['bytes'] / found['arrays']:.2f} × arrays)"
     ratio = "" if found is ours else f"{found['seconds'] / ours['seconds']:.3g}"

@@ -67,7 +67,7 @@ def test_a_folder_of_slices():
     for k, plane in enumerate(volume):
         picture(f"pred/a/z{k}.png", plane)
     result = evaluate_instance("ref", "pred", metrics="pq", quiet=True)
-    assert (result.value("pq"), result.settings["inferred"]) == (1, ["slices"])
+    assert (result.value("pq"), result.settings["inferred"]) == (1, ["layout", "slices"])
     Path("pred/a/z4.png").unlink()
     with pytest.raises(InputError, match="not numbered evenly"):
         evaluate_instance("ref", "pred")
@@ -279,6 +279,7 @@ def test_totalsegmentators_folders_as_they_are(sides):
         nifti(f"pred/s1/{organ}.nii.gz", label == volume)
     result = evaluate_semantic(*sides, names=names, quiet=True)
     assert (cases_of(result), result.value("dice", "spleen")) == (["s1"], 1)
+    assert result.settings["inferred"] == ["layout"]
 
 
 def test_the_background_of_a_colour_table_is_class_0_wherever_it_stands():

@@ -7,6 +7,7 @@ from typing import Any
 
 from ioukit.io import pairing
 from ioukit.io.bundles import (
+    Bundle,
     bundled,
     holds_organs,
     layout_against,
@@ -17,8 +18,9 @@ from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models, role_of
 from ioukit.io.positions import by_position, in_the_same_order
 from ioukit.io.sources import as_source, existing, is_folder, is_path, is_single
-from ioukit.types.case import Absent, Case, Dataset, Source
+from ioukit.types.case import Absent, Case, Dataset, InMemory, Source
 from ioukit.types.errors import InputError
+from ioukit.types.notes import inferred
 from ioukit.types.text import counted, flag, listed
 
 _AFFIXES = {
@@ -53,8 +55,7 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
         return Dataset(tuple(models), in_the_same_order(list(cases), how.extensions))
     layout = how.layout[0] if how.layout else _reference_layout(reference, models, how.extensions)
     references, warnings = named_references(reference, how.extensions, layout), []
-    if layout != "files" and not how.layout:
-        warnings.append(f"{reference} was read with --layout {layout}, going by its names.")
+    warnings += _inferred_layout(reference, references, how)
     if not how.layout and is_folder(reference) and looks_bundled(list(references)):
         warnings.append(
             f"each file in {reference} was read as a case. If each is one class of its folder's "
@@ -76,6 +77,13 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
         if any(found[name] is not Absent.SKIPPED for found in predictions)
     ]
     return Dataset(tuple(models), named, tuple(warnings))
+
+
+def _inferred_layout(side: Any, sources: Mapping[str, Source], how: Gathering) -> list[str]:
+    first = next(iter(sources.values()), None)
+    if how.layout or not (isinstance(first, InMemory) and isinstance(first.value, Bundle)):
+        return []
+    return [inferred("layout", f"{side} was read as {first.value.layout}, going by its names.")]
 
 
 def _pick(companions: dict[str, dict[str, Source]], name: str) -> dict[str, Source]:
@@ -190,6 +198,7 @@ def _predictions(
         None,
         how.layout[-1] if how.layout else None,
     )
+    warnings += _inferred_layout(side, partners, how)
     for name in filter(partners.__contains__, references):
         require_same_slices(references[name], partners[name])
     lacking = [name for name in references if name not in partners]

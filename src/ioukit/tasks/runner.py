@@ -21,7 +21,7 @@ from ioukit.tasks.spreading import attempts, executor_for
 from ioukit.tasks.task import Conclusion, Origin, Progress, Task, assemble
 from ioukit.types.case import Case, Dataset, Failure
 from ioukit.types.errors import InputError
-from ioukit.types.notes import inferences, summarise_notes
+from ioukit.types.notes import Note, inferences, summarise_notes
 
 OwnOptions = TypeVar("OwnOptions", bound=CaseOptions)
 
@@ -164,7 +164,7 @@ def build_result(task: CaseTask[Any], run: Run) -> Result:
         (*run.warnings, *summarise_notes(notes)),
         {role: [outcome.files.get(role) for outcome in outcomes] for role in roles},
         digests=[f"{outcome.digest.hex()[:12]}{outcome.sample:08x}" for outcome in outcomes],
-        inferred=inferences(notes),
+        inferred=inferences([*notes, *(Note("", text) for text in run.warnings)]),
         failures=run.failures,
     )
     return assemble(task, task.conclude(run), origin)

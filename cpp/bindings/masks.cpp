@@ -151,10 +151,8 @@ void bind_sets(nb::class_<Mask>& mask) {
                  const Box box = bounds(self.spans);
                  return std::pair(box.low, box.high);
              })
-        .def("within",
-             [](const Mask& self, Point low, Point high) {
-                 return Mask{cropped(self.spans, {low, high})};
-             })
+        .def("within", [](const Mask& self, Point low,
+                          Point high) { return Mask{cropped(self.spans, {low, high})}; })
         .def("__getstate__", state_of)
         .def("__setstate__", restore)
         .def("spans", span_table)

@@ -60,3 +60,10 @@ def test_a_saved_result_opens_whole_and_is_still_what_a_run_gives(path):
     differences = rows.where(model="now/near")["difference"]
     assert set(differences[~np.isnan(differences)]) == {0}
     assert "near" in repr(saved)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_saved_result_gives_a_report(path):
+    page = ioukit.write_report(ioukit.Result.load(path), "out").read_text(encoding="utf-8")
+    assert "near and far on 7 cases" in page
+    assert page.count("<svg") > 3

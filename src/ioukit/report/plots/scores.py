@@ -66,7 +66,7 @@ def _case_rows(result: Result, metric: str | None) -> tuple[str, list[tuple[str,
         columns = scores.scores_by_case(result).columns
         if "f1" in columns:
             return (
-                f"f1 of each image, from score {record.settings['score']:g} on",
+                f"f1 of each image, from score {record.settings['score_threshold']:g} on",
                 [("", columns["f1"])],
                 True,
             )

@@ -23,10 +23,10 @@ def test_logits_with_gradients(device, dtype):
         ids=torch.arange(3),
     )
     best = logits.detach().float().cpu().numpy().argmax(1)
-    assert (
-        scores.compute().to_dict()
-        == ioukit.evaluate_semantic(list(references), list(best)).to_dict()
-    )
+    found, expected = scores.compute(), ioukit.evaluate_semantic(list(references), list(best))
+    assert found.summary.rows() == expected.summary.rows()
+    assert found.cases.rows() == expected.cases.rows()
+    assert found.settings == expected.settings | {"class_axis": 1}
     assert ioukit.dice(logits[0, 0] > 0, (logits[0, 0] > 0).to(dtype)) == 1
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from fuzz import readers
+from fuzz.targets import GROUPS, as_bytes
 
-TARGETS = [target for group in readers.targets().values() for target in group]
+TARGETS = [target for group in GROUPS.values() for target in group()]
 ROUNDS = 3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 60
 ODD = [
     b"",
@@ -40,9 +40,7 @@ def mutated(data, rng):
 @pytest.mark.parametrize("target", TARGETS, ids=range(len(TARGETS)))
 def test_a_damaged_file_is_read_or_refused(target, monkeypatch):
     monkeypatch.setenv("IOUKIT_MAX_GIGABYTES", "0.01")
-    name, content, use = target
-    Path(name).write_bytes(readers.as_bytes(content))
-    assert len(use(Path(name)).summary) > 0
+    assert target.run(target.content, Path()) is not None
     rng = random.Random(0)
     for _ in range(ROUNDS):
-        readers.attempt(target, mutated(readers.as_bytes(content), rng), Path())
+        target.attempt(mutated(as_bytes(target.content), rng), Path())

@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 from ioukit import InputError, compare, evaluate_instance, evaluate_semantic
 from ioukit.io.formats import read_raster
 from tests.coco_sets import saved
+from tests.dicom import dicom_seg
 
 VOLUME = np.zeros((6, 5, 7), np.uint8)
 VOLUME[1:4, 1:3, 2:4], VOLUME[4:, 3:, 4] = 1, 2
@@ -69,50 +70,6 @@ def test_metaimage():
 def test_metaimage_refusals(header, message):
     with pytest.raises(InputError, match=message):
         iou(nifti("ref.nii"), metaimage("a.mha", VOLUME.tobytes("F"), **header))
-
-
-def dicom_seg(name, masks, kind="BINARY"):
-    """Frames of the slices that hold anything, last first."""
-    from pydicom import Dataset, FileMetaDataset, uid
-    from pydicom.pixels import pack_bits
-
-    def item(**tags):
-        found = Dataset()
-        found.update(tags)
-        return [found]
-
-    frames = [(n, k) for n, mask in masks.items() for k in range(6, -1, -1) if mask[..., k].any()]
-    pixels = np.array([masks[n][..., k].T for n, k in frames], np.uint8)
-    (data,) = item(
-        SOPClassUID=uid.SegmentationStorage,
-        SOPInstanceUID="1.2.3",
-        SegmentationType=kind,
-        MaximumFractionalValue=255,
-        Rows=5,
-        Columns=6,
-        NumberOfFrames=len(frames),
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        PixelRepresentation=0,
-        **dict.fromkeys(("BitsAllocated", "BitsStored"), 1 if kind == "BINARY" else 8),
-        PixelData=pack_bits(pixels) if kind == "BINARY" else (pixels * 200).tobytes(),
-    )
-    data.SegmentSequence = [item(SegmentNumber=n, SegmentLabel=f"organ {n}")[0] for n in masks]
-    data.SharedFunctionalGroupsSequence = item(
-        PlaneOrientationSequence=item(ImageOrientationPatient=[0, -1, 0, 1, 0, 0]),
-        PixelMeasuresSequence=item(PixelSpacing=[0.5, 0.8], SliceThickness=2.5),
-    )
-    data.PerFrameFunctionalGroupsSequence = [
-        item(
-            PlanePositionSequence=item(ImagePositionPatient=[-10, 20, 30 + 2.5 * k]),
-            SegmentIdentificationSequence=item(ReferencedSegmentNumber=n),
-        )[0]
-        for n, k in frames
-    ]
-    data.file_meta = FileMetaDataset()
-    data.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    data.save_as(name, enforce_file_format=True)
-    return name
 
 
 @pytest.mark.parametrize("kind", ["BINARY", "FRACTIONAL"])

@@ -4,28 +4,40 @@ With atheris: python -m fuzz.readers GROUP [libFuzzer's options], for a group of
 The tests run a short seeded pass without it.
 """
 
+import gc
 import os
 import sys
 import tempfile
 from pathlib import Path
+from types import FunctionType
 
 import atheris
+
+from fuzz.targets import GROUPS, as_bytes
+
+
+def instrument():
+    """Function by function: atheris's import hook silently misses an editable install."""
+    for found in gc.get_objects():
+        if isinstance(found, FunctionType) and is_ours(found):
+            atheris.instrument_func(found)
+
+
+def is_ours(function):
+    return function.__globals__.get("__name__", "").startswith("ioukit.")
 
 
 def main():
     os.environ["IOUKIT_MAX_GIGABYTES"] = "0.01"
+    group = GROUPS[sys.argv[1]]()
     with tempfile.TemporaryDirectory() as scratch:
         folder, corpus = Path(scratch, "files"), Path(scratch, "corpus")
-        with atheris.instrument_imports(include=["ioukit"]):
-            from fuzz.targets import GROUPS, as_bytes
-
-            group = GROUPS[sys.argv[1]]()
-            for target in group:  # A reader is imported, and so instrumented, on its first use.
-                target.run(target.content, folder)
         corpus.mkdir()
-        for index, target in enumerate(group):  # The first byte chooses the reader.
+        for index, target in enumerate(group):
+            target.run(target.content, folder)  # A reader is imported on its first use.
             (corpus / str(index)).write_bytes(bytes([index]) + as_bytes(target.content))
-        atheris.Setup(
+        instrument()
+        atheris.Setup(  # The first byte chooses the reader.
             [sys.argv[0], *sys.argv[2:], str(corpus)],
             lambda data: group[sum(data[:1]) % len(group)].attempt(data[1:], folder),
         )

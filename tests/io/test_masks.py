@@ -109,6 +109,20 @@ def test_three_slices_that_tifffile_saved_as_colours_are_a_volume():
     assert evaluate_semantic(volume, "thin.tif").value("iou") == 1
 
 
+@pytest.mark.parametrize("form", [{}, {"bigtiff": True}, {"byteorder": ">"}])
+@pytest.mark.parametrize("pages", [1, 150])
+def test_a_tiff_whose_pages_run_in_a_circle_is_refused(form, pages):
+    with tifffile.TiffWriter("ring.tif", **form) as writer:
+        for _ in range(pages):
+            writer.write(LABELS, metadata=None)
+    assert evaluate_semantic("ring.tif", "ring.tif").value("iou") == 1
+    with tifffile.TiffFile("ring.tif", mode="r+") as file:
+        file.filehandle.seek(file.pages.next_page_offset)
+        file.filehandle.write(struct.pack(file.tiff.offsetformat, file.pages.first.offset))
+    with pytest.raises(InputError, match="runs in a circle"):
+        evaluate_semantic("ring.tif", "ring.tif")
+
+
 def test_one_bit_png():
     Image.fromarray(disc(9) > 0).save("bits.png")
     assert evaluate_semantic(disc(9), "bits.png").value("iou", 1) == 1

@@ -1,12 +1,14 @@
 """TIFF in any codec, with the axes and spacing that ImageJ and OME write."""
 
 import logging
+import os
 import re
+import struct
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
@@ -20,6 +22,7 @@ from ioukit.types.arrays import Array
 from ioukit.types.label_map import Geometry
 from ioukit.types.notes import inferred
 
+_BIG_TIFF = 43
 _JPEG_CODECS = frozenset({6, 7, 33007, 34892})
 _IMAGEJ_VERSION_OF_TIFFFILE = "1.11a"
 _MICROMETRES = {
@@ -32,7 +35,7 @@ _MICROMETRES = {
 
 
 def read(path: Path, choice: Choice) -> Raster:
-    with _refusing_damage(), tifffile.TiffFile(path) as file:
+    with _refusing_damage(), _opened(path) as file:
         values, axes, shrunk = _first_image(file, path, choice)
         if _is_unnamed_stack(file, values, axes):
             text = f"its {len(values)} channels of whole numbers were read as slices."
@@ -59,7 +62,7 @@ def level_of(path: Path, downsample: int) -> Raster | None:
     """The level of a pyramid that is so many times smaller. None for any other file."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         return None
-    with _refusing_damage(), tifffile.TiffFile(path) as file:
+    with _refusing_damage(), _opened(path) as file:
         levels = [level for series in file.series for level in series.levels]
         if len(levels) == 1:
             return None
@@ -145,6 +148,31 @@ def _imagej_sizes(file: tifffile.TiffFile) -> dict[str, float]:
         axis: size * _MICROMETRES.get(str(described.get(f"{axis.lower()}unit", unit)).lower(), 0)
         for axis, size in sizes.items()
     }
+
+
+def _opened(path: Path) -> tifffile.TiffFile:
+    with path.open("rb") as file, suppress(struct.error):  # tifffile names any other damage.
+        seen = set()
+        for offset in _page_offsets(file):
+            if offset in seen:  # tifffile would follow it until memory ran out.
+                raise ValueError("its chain of pages runs in a circle")
+            seen.add(offset)
+    return tifffile.TiffFile(path)
+
+
+def _page_offsets(file: BinaryIO) -> Iterator[int]:
+    """A page is a count of tags, the tags, and the offset of the next page."""
+    order, size = "<" if file.read(1) in (b"I", b"E") else ">", os.fstat(file.fileno()).st_size
+
+    def number(code: str, at: int) -> int:
+        file.seek(min(at, size))
+        return int(struct.unpack(order + code, file.read(struct.calcsize(order + code)))[0])
+
+    big = number("H", 2) == _BIG_TIFF
+    link, count, at, count_size, tag_size = ("Q", "Q", 8, 8, 20) if big else ("I", "H", 4, 2, 12)
+    while offset := number(link, at):
+        yield offset
+        at = offset + count_size + number(count, offset) * tag_size
 
 
 @contextmanager

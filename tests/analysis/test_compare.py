@@ -228,6 +228,13 @@ def test_history(command):
     assert "differ in ignore" in command("history runs")[2]
 
 
+@pytest.mark.parametrize("step", [None, 3])
+def test_a_history_shows_steps_only_if_it_has_any(step):
+    scored(a=NOISE[0], step=step).save("runs/one")
+    header = str(ioukit.history("runs")).splitlines()[1]
+    assert header.split() == (["iou"] if step is None else ["step", "iou"])
+
+
 def test_a_third_model_changes_nothing_between_two():
     truth = [np.array([[0, 1, 1, 1, 0]])] * 8
     guesses = {"a": [0, 1, 1, 1, 0], "b": [0, 1, 0, 0, 0], "inventive": [2, 1, 1, 1, 0]}

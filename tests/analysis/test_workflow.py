@@ -91,6 +91,8 @@ def test_every_metric_is_explained(command):
             status, output, _ = command(["explain", metric.id, "--task", task])
             assert (status, output.splitlines()[0]) == (0, f"{metric.usage} in {task}")
     assert "Did you mean 'dice'" in command("explain dise")[2]
+    assert "--area-range" in command("explain ap_tiny")[1]
+    assert "--area-range" not in command("explain ap_small")[1]
 
 
 def drawn(kind):

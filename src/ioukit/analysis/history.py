@@ -72,19 +72,16 @@ class History:
     def _blocks(self) -> list[Block]:
         found, table = [], self._table
         metrics = list(dict.fromkeys(table["metric"]))
+        step = [] if np.isnan(table["step"]).all() else ["step"]
         for model in dict.fromkeys(table["model"]):
             columns = [table.where(model=model, metric=metric).rows() for metric in metrics]
             rows = [
-                [
-                    own[0]["run"],
-                    "" if own[0]["step"] is None else number(own[0]["step"]),
-                    *map(_cell, own[:_SHOWN_METRICS]),
-                ]
+                [own[0]["run"], *(_step(own[0]) for _ in step), *map(_cell, own[:_SHOWN_METRICS])]
                 for own in zip(*columns, strict=True)
             ]
             title = f"{model}: {counted(len(rows), 'run')} in order of {self._ordered_by}"
             note = "* marks the best run, and ! a significant drop from the run before."
-            found.append(Block(title, ["", "step", *metrics[:_SHOWN_METRICS]], rows, note=note))
+            found.append(Block(title, ["", *step, *metrics[:_SHOWN_METRICS]], rows, note=note))
             found.append(
                 Block("Course", ["", "", "first", "last"], [_course(own) for own in columns])
             )
@@ -237,6 +234,10 @@ def _findings(
             yield (
                 f"{whose}{before['run']} and {row['run']} share only {counted(step.cases, 'case')}."
             )
+
+
+def _step(row: dict[str, Any]) -> str:
+    return "" if row["step"] is None else number(row["step"])
 
 
 def _cell(row: dict[str, Any]) -> str:

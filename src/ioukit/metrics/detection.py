@@ -12,6 +12,7 @@ from ioukit.metrics.registry import Kind, Metric, Parameter, Registry
 from ioukit.types.arrays import Array, Floats
 
 FREQUENCIES = ("rare", "common", "frequent")
+_SIZES = ("small", "medium", "large")
 _COCO = "Lin et al. 2014"
 _VOC_POINTS = tuple(k * 0.1 for k in range(11))
 _THRESHOLD = Parameter(
@@ -92,6 +93,8 @@ def _variant(name: str) -> Metric | None:
     if found := re.fullmatch(r"(ap|ar)_([a-z][a-z0-9_]*)", name):
         formula = average_precision if found[1] == "ap" else average_recall
         meaning = f"`{found[1]}` of the objects whose area is in the range `{found[2]}`."
+        if found[2] not in _SIZES:
+            meaning += f" It exists only in a run with `--area-range {found[2]}=LOW:HIGH`."
         return _metric(name, partial(formula, size=found[2]), meaning, "Other sizes.", _COCO)
     return None
 
@@ -118,7 +121,7 @@ def _metrics() -> Iterator[Metric]:
         _COCO,
         formula="TP / reference objects",
     )
-    sized = [f"{kind}_{size}" for kind in ("ap", "ar") for size in ("small", "medium", "large")]
+    sized = [f"{kind}_{size}" for kind in ("ap", "ar") for size in _SIZES]
     yield from filter(None, map(_variant, [*sized, "ar_max1", "ar_max10"]))
     for word in FREQUENCIES:
         score, meaning = partial(_of_frequency, letter=word[0]), f"`ap` of LVIS's {word} classes."

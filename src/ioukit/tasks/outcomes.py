@@ -56,7 +56,7 @@ def unpacked(data: bytes) -> Outcome | None:
             return None
         end = data.index(b"\n", 4)
         found = _value_of(json.loads(data[4:end]), memoryview(data)[end + 1 :])
-    except (LookupError, TypeError, ValueError, RecursionError):
+    except Exception:  # Even a SyntaxError, from NumPy's reading of a type.
         return None
     return found if isinstance(found, Outcome) else None
 

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import shutil
 from pathlib import Path
 
 import nibabel
@@ -116,6 +117,49 @@ def test_an_error_map_has_its_references_geometry():
     found, reference = error_map(result), read_raster(Path("ours.nii.gz"))
     assert np.array_equal(found.geometry.affine, reference.geometry.affine)
     assert np.argwhere(found.values == 2).max(axis=0).tolist() == [7, 7, 8]
+
+
+def organs(folder, labels, affine):
+    Path(folder).mkdir(parents=True)
+    for label, name in ((1, "liver"), (2, "spleen"), (3, "aorta")):
+        mask = (labels == label).astype(np.uint8)[..., None].repeat(2, axis=2)
+        nibabel.save(nibabel.Nifti1Image(mask, affine), f"{folder}/{name}.nii.gz")
+
+
+def test_a_case_with_a_file_for_each_class_is_drawn_from_its_saved_result():
+    affine = np.diag([2, 3, 4, 1])
+    organs("ours/a", OURS, affine)
+    organs("theirs/a", THEIRS, affine)
+    ioukit.evaluate_semantic("ours", "theirs", quiet=True).save("r.npz")
+    found = error_map(ioukit.Result.load("r.npz"))
+    assert found.values[0, :, 0].tolist() == [0, 1, 2, 4, 3, 3]
+    assert np.array_equal(found.geometry.affine, affine)
+    assert "data:image/png" in Path("out/report.html").read_text()
+    Path("theirs/a/spleen.nii.gz").unlink()
+    with pytest.raises(ioukit.OptionError, match=r"spleen\.nii\.gz is no longer"):
+        error_map(ioukit.Result.load("r.npz"))
+
+
+def test_files_for_each_class_are_drawn_against_a_map_of_ids():
+    organs("theirs/a", THEIRS, np.eye(4))
+    Path("ours").mkdir()
+    nibabel.save(nibabel.Nifti1Image(OURS[..., None].repeat(2, axis=2), np.eye(4)), "ours/a.nii")
+    names = {1: "liver", 2: "spleen", 3: "aorta"}
+    result = ioukit.evaluate_semantic("ours", "theirs", names=names, ignore=255, quiet=True)
+    assert error_map(result).values[0, :, 0].tolist() == [0, 1, 2, 4, 3, 5]
+
+
+@pytest.mark.parametrize("evaluate", [ioukit.evaluate_semantic, ioukit.evaluate_instance])
+def test_a_folder_of_slices_has_the_error_map_of_its_stack(evaluate):
+    stacks = {"ours": np.stack([OURS % 255] * 2), "theirs": np.stack([THEIRS, OURS % 255])}
+    for side, stack in stacks.items():
+        Path(side, "a").mkdir(parents=True)
+        for index, plane in enumerate(stack):
+            Image.fromarray(plane).save(f"{side}/a/z{index}.png")
+    found = error_map(evaluate("ours", "theirs", layout="slices", quiet=True)).values
+    shutil.rmtree("out")
+    assert np.array_equal(found, error_map(evaluate(*saved(*stacks.values()), quiet=True)).values)
+    assert found.max() > 1
 
 
 @pytest.mark.parametrize("name", ["a.nrrd", "a.tif"])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ioukit.io.addresses import files_at
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.aggregation import case_groups, cases_table, summary_table
 from ioukit.results.evidence import Evidence
@@ -48,7 +49,8 @@ class Record:
     findings: tuple[str, ...] = ()
     meta: Mapping[str, list[str]] = field(default_factory=dict)  # a value for each case
     by: tuple[str, ...] = ()  # the columns of `meta` that make groups
-    sources: Mapping[str, list[str | None]] = field(default_factory=dict)  # files, by role and case
+    # By role and case, as `io.addresses` writes them.
+    sources: Mapping[str, list[str | None]] = field(default_factory=dict)
     side_files: tuple[str, ...] = ()  # inputs that belong to no case
     version: str = __version__
     digests: tuple[str, ...] = ()  # of each case's reference, where cases are measured one by one
@@ -62,8 +64,8 @@ class Record:
         return registry_of(self.task).parse_all(self.metrics)
 
     def input_files(self) -> list[Path]:
-        found = [*self.side_files, *(file for files in self.sources.values() for file in files)]
-        return [Path(file) for file in found if file]
+        addresses = [own for side in self.sources.values() for own in side if own]
+        return [*map(Path, self.side_files), *(file for own in addresses for file in files_at(own))]
 
     def groups(self) -> dict[str, Array]:
         return case_groups(self.meta, self.by)

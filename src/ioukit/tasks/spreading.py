@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ioukit.io.addresses import address_of
 from ioukit.measure.executors import Executor, Threads, TooManyBlocksError
 from ioukit.measure.parallel import usable_cores
 from ioukit.tasks.failures import surviving
@@ -143,4 +144,4 @@ def _with_paths_as_given(case: Case, outcome: Outcome | None, failures: list[Fai
 def files_of(case: Case, models: tuple[str, ...]) -> dict[str, str]:
     predictions = {f"model:{m}": source for m, source in zip(models, case.predictions, strict=True)}
     sources = {"reference": case.reference, **predictions, **case.companions}
-    return {role: str(path.absolute()) for role, path in sources.items() if isinstance(path, Path)}
+    return {role: found for role, source in sources.items() if (found := address_of(source))}

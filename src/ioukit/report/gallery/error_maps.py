@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 
+from ioukit.io.addresses import grid_file_at
 from ioukit.io.formats import extension
 from ioukit.io.output import Writer
 from ioukit.report.gallery.reloading import reader_of
@@ -28,9 +29,9 @@ def error_map_writers(record: Record, folder: Path) -> dict[Path, Writer]:
     evidence = record.evidence
     try:
         scene_of = lru_cache(maxsize=1)(partial(reader_of(record), record))
-        references = record.sources.get("reference", [])
-        cases = [index for index, path in enumerate(references) if path]
-        legend = _label_file(scene_of(cases[0] if cases else 0))
+        addresses = enumerate(record.sources.get("reference", ()))
+        references = {case: grid_file_at(own) or Path() for case, own in addresses if own}
+        legend = _label_file(scene_of(min(references, default=0)))
     except NoPixelsError as error:
         raise OptionError(f"--error-maps: {error}") from error
 
@@ -38,14 +39,12 @@ def error_map_writers(record: Record, folder: Path) -> dict[Path, Writer]:
         scene = scene_of(case)
         errors = scene.errors(model)
         assert errors is not None
-        encode(
-            errors.marks.reshape(scene.frame.array_shape), scene, Path(str(references[case])), file
-        )
+        encode(errors.marks.reshape(scene.frame.array_shape), scene, references[case], file)
 
     writers: dict[Path, Writer] = {folder / "labels.txt": partial(write_text, legend)}
     taken: set[str] = set()
-    for case in cases:
-        ending, encode = _FORMATS.get(extension(str(references[case]), tuple(_FORMATS)), _TIFF)
+    for case, reference in references.items():
+        ending, encode = _FORMATS.get(extension(reference.name, tuple(_FORMATS)), _TIFF)
         for model in np.flatnonzero(evidence.scored[:, case]).tolist():
             parts = [evidence.models[model], *PurePosixPath(evidence.cases[case]).parts]
             name = "/".join(map(_file_name, parts))

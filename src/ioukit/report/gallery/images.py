@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ioukit.io import pairing
+from ioukit.io.addresses import files_at
 from ioukit.io.detections.pictures import PICTURE_EXTENSIONS, without_picture_extension
 from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.sources import existing
@@ -29,12 +30,13 @@ def images_of(record: Record, given: Path | None) -> dict[str, Path]:
     files = pairing.list_files(given, _EXTENSIONS)
     # The images may share a folder with the masks.
     masks = {
-        p
+        file
         for role, own in record.sources.items()
         if role not in ("images", "intensity")
-        for p in own
+        for address in filter(None, own)
+        for file in files_at(address)
     }
-    others = [entry for entry in files if str(entry.path.absolute()) not in masks]
+    others = [entry for entry in files if entry.path.absolute() not in masks]
     wanted = [pairing.Entry(name, Path(name)) for name in dict.fromkeys(names.values())]
     found = pairing.pair(wanted, others).partners
     if not found:

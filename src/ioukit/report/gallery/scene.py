@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ioukit.io.addresses import files_at, source_at
 from ioukit.io.formats import may_be_chunked, read_raster
 from ioukit.io.geometry import align
 from ioukit.io.intensity import read_channels
@@ -63,20 +65,21 @@ class Scene:
 def case_of(record: Record, index: int) -> Case:
     """The files that the case was scored from. They must all still be there."""
     evidence = record.evidence
-    files = {role: Path(own) for role, paths in record.sources.items() if (own := paths[index])}
+    unused = ("intensity", "instances")  # No error depends on these.
+    addresses = {r: a for r, own in record.sources.items() if r not in unused and (a := own[index])}
+    files = {role: source_at(address) for role, address in addresses.items()}
     if "reference" not in files:
-        raise NoPixelsError(f"the reference of '{evidence.cases[index]}' was not one file.")
-    predictions: list[Path | Absent] = []
+        raise NoPixelsError(f"the reference of '{evidence.cases[index]}' was in no file.")
+    predictions: list[Source | Absent] = []
     for model, scored in zip(evidence.models, evidence.scored[:, index], strict=True):
         if f"model:{model}" not in record.sources:
-            raise NoPixelsError(f"the predictions of {model} were not one file a case.")
+            raise NoPixelsError(f"the predictions of {model} were in no files.")
         predictions.append(files.get(f"model:{model}", Absent.EMPTY if scored else Absent.SKIPPED))
-    for role in ("intensity", "instances"):  # No error depends on these.
-        files.pop(role, None)
-    for path in files.values():
+    for path in chain.from_iterable(map(files_at, addresses.values())):
         if not path.exists():
             raise NoPixelsError(f"{path.name} is no longer where it was scored.")
-    _require_drawable(record, files["reference"])
+    if isinstance(files["reference"], Path):
+        _require_drawable(record, files["reference"])
     companions = {
         r: p for r, p in files.items() if r.partition(":")[0] not in ("model", "reference")
     }

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from ioukit import InputError, compare, evaluate_instance, evaluate_semantic
+from ioukit import InputError, compare, evaluate_froc, evaluate_instance, evaluate_semantic
 from ioukit.io.formats import read_raster
 from tests.coco_sets import saved
 from tests.dicom import dicom_seg
@@ -93,6 +93,21 @@ def test_disagreeing_forms_are_named():
     nibabel.save(image, "a.nii")
     result = evaluate_semantic(nifti("ref.nii"), "a.nii", quiet=True)
     assert (result.value("iou"), result.settings["inferred"]) == (1, ["sform"])
+
+
+def test_a_nifti_without_axes_is_refused():
+    data = bytearray(Path(nifti("a.nii")).read_bytes())
+    data[40:42] = bytes(2)
+    Path("a.nii").write_bytes(data)
+    with pytest.raises(InputError, match="counts 0 axes"):
+        iou("a.nii", "a.nii")
+
+
+def test_resampling_is_advised_only_where_it_is_offered_and_apt():
+    for evaluate, other in [(evaluate_semantic, VOLUME.T), (evaluate_froc, VOLUME[1:] / 2)]:
+        with pytest.raises(InputError, match="has shape") as refusal:
+            evaluate([VOLUME], [other])
+        assert "--resample" not in str(refusal.value)
 
 
 def test_resampling_only_when_asked():

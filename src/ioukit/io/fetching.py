@@ -27,7 +27,7 @@ class Reading:
     multi_label: bool = False  # on both sides, that axis holds masks that may overlap
     infer_class_axis: bool = True
     arrays: tuple[str, ...] = ()  # in an archive: for both sides, or the reference's and the rest
-    resample: bool = False
+    resample: bool | None = None  # None where the task has no such option
     by_class: bool = False  # values are to be classes, not objects
     class_names: Mapping[int, str] = field(default_factory=dict)
     levels: tuple[int, ...] = ()  # of a pyramid, in the same way as `arrays`

@@ -14,16 +14,27 @@ from ioukit.types.text import as_reference, dimensions, listed
 
 _AFFINE_TOLERANCE = 1e-3
 _SPACING_TOLERANCE = 1e-3  # relative
+_ONTO_GRID = "Resample it onto the reference's grid"
 _MILLIMETRES = {"mm": 1.0, "µm": 1e-3}
 
 
 def align(
-    reference: LabelMap, other: LabelMap, spacing_overridden: bool = False, resample: bool = False
+    reference: LabelMap,
+    other: LabelMap,
+    spacing_overridden: bool = False,
+    resample: bool | None = None,
 ) -> tuple[LabelMap, list[Note]]:
-    """`other` with the reference's shape and axes, and what had to be done or assumed."""
+    """`other` with the reference's shape and axes, and what had to be done or assumed.
+
+    `resample` is None where the user has no such option.
+    """
     try:
         return _aligned(reference, other, spacing_overridden)
-    except GridError:
+    except GridError as error:
+        if resample is False and not isinstance(error, _ReorderedError):
+            raise GridError(
+                f"{error} --resample does the resampling, by nearest neighbour."
+            ) from None
         if not resample:
             raise
     return resampled(other, reference)
@@ -31,6 +42,10 @@ def align(
 
 class GridError(InputError):
     """The two sides lie on different grids."""
+
+
+class _ReorderedError(GridError):
+    """The lengths of the axes agree but for their order, so resampling is poor advice."""
 
 
 def _aligned(
@@ -135,15 +150,15 @@ def _require_same_shape(reference: LabelMap, other: LabelMap) -> None:
     crossed = len(own) == 1 and len(other.shape) == len(reference.shape) == 2
     if own == wanted and not (crossed and other.shape != reference.shape):
         return
-    advice = (
-        "The axes look reordered. Save it in the reference's axis order."
-        if sorted(own) == sorted(wanted)
-        else "Bring it onto the reference's grid; --resample does so by nearest neighbour."
-    )
-    raise GridError(
+    fault = (
         f"{other.source} has shape {_described(other)}, but {as_reference(reference.source)} "
-        f"has {_described(reference)}. {advice}"
+        f"has {_described(reference)}."
     )
+    if sorted(own) == sorted(wanted):
+        raise _ReorderedError(
+            f"{fault} The axes look reordered. Save it in the reference's axis order."
+        )
+    raise GridError(f"{fault} {_ONTO_GRID}.")
 
 
 def _require_same_affine(reference: LabelMap, other: LabelMap) -> None:
@@ -160,7 +175,7 @@ def _require_same_affine(reference: LabelMap, other: LabelMap) -> None:
     raise GridError(
         f"{other.source} lies on another grid than its reference: the two differ in "
         f"{listed(faults)}. It has {placement(other)}; {reference.source} has "
-        f"{placement(reference)}. Use --resample or, if only its header "
+        f"{placement(reference)}. {_ONTO_GRID} or, if only its header "
         "is wrong, save it with the reference's header."
     )
 
@@ -178,8 +193,8 @@ def _require_same_spacing(reference: LabelMap, other: LabelMap) -> None:
     if not np.allclose(steps[0], steps[1], rtol=_SPACING_TOLERANCE, atol=0):
         raise GridError(
             f"{other.source} has another spacing than its reference: it is {_described(other)}, "
-            f"and {reference.source} is {_described(reference)}. Resample it onto the "
-            "reference's grid or, if only its header is wrong, save it with the right spacing."
+            f"and {reference.source} is {_described(reference)}. {_ONTO_GRID} or, "
+            "if only its header is wrong, save it with the right spacing."
         )
 
 

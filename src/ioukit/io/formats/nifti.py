@@ -56,6 +56,8 @@ def _read_header(stream: BufferedIOBase) -> Any:
     stream.seek(0)
     header = kind.from_fileobj(stream, check=False)
     header.check_fix(logger=_SILENT)
+    if not 1 <= header["dim"][0] <= 7:
+        raise ValueError(f"its header counts {header['dim'][0]} axes")
     return header
 
 

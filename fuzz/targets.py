@@ -1,6 +1,7 @@
 """What is fuzzed, in groups: each file with a sound content, and what is done with it."""
 
 import contextlib
+import re
 import warnings
 import zlib
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from ioukit.results.evidence import Measured
 from ioukit.tasks import outcomes
 
 PLAIN = {"quiet": True, "resamples": 0, "threads": 1}
+_WAY_OUT = re.compile(rb"\.\.|\\|(?<![a-z])/")
 
 
 class Target(NamedTuple):
@@ -24,6 +26,7 @@ class Target(NamedTuple):
     content: Any
     use: Callable[[Path], Any]  # gives what was read
     beside: Any = MappingProxyType({})  # the other files that it needs, by name
+    free_paths: bool = False  # It may name any path, so a mutation could lead anywhere.
 
     def run(self, data, folder):
         for name, content in {**self.beside, self.name: data}.items():
@@ -32,6 +35,8 @@ class Target(NamedTuple):
         return self.use(folder / self.name)
 
     def attempt(self, data, folder):
+        if self.free_paths and _WAY_OUT.search(data.replace(b"\0", b"")):
+            return
         with contextlib.suppress(ioukit.IoukitError), warnings.catch_warnings(action="ignore"):
             self.run(data, folder)
 
@@ -149,12 +154,14 @@ def listings():
             "case,truth,model\nc,a.npy,a.npy\n",
             lambda p: ioukit.evaluate_semantic("truth", "model", manifest=p, **PLAIN),
             {"a.npy": samples.npy(MASK)},
+            free_paths=True,
         ),
         Target(
             "data.yaml",
             "path: .\nval: images/val\nnames: {0: a}\n",
             lambda p: ioukit.evaluate_detection(p, found, metrics="ar", **PLAIN),
             yolo,
+            free_paths=True,
         ),
         Target(
             "p.json",

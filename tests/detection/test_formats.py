@@ -285,3 +285,10 @@ def test_the_command_never_writes_over_its_input(command):
     status, _, message = command("detection ref.json out/images.csv --out out")
     assert status == 2
     assert "would replace an input" in message
+
+
+@pytest.mark.parametrize("place", ["x" * 300, "list.txt"])
+def test_a_yaml_that_names_impossible_paths_is_refused(place):
+    saved("list.txt", f"/\n{'x' * 300}.png\n")
+    with pytest.raises(InputError, match=r"data\.yaml"):
+        score(saved("data.yaml", f"val: {place}"), [])

@@ -141,3 +141,10 @@ def test_an_image_is_never_taken_for_its_mask_or_the_reverse(folder, image):
 def test_an_empty_path_is_not_the_current_folder():
     with pytest.raises(InputError, match="empty"):
         evaluate_semantic("", "")
+
+
+def test_a_link_that_cannot_be_followed_is_named():
+    touch("ref", ["a.png"])
+    Path("ref/knot").symlink_to("knot")
+    with pytest.raises(InputError, match="knot cannot be listed"):
+        evaluate_semantic("ref", "ref")

@@ -180,16 +180,17 @@ def _walk(folder: Path, extensions: tuple[str, ...], above: frozenset[Path]) -> 
     if real in above:  # A link leads back up.
         return
     try:
-        found = list(os.scandir(folder))
+        for item in list(os.scandir(folder)):
+            if item.name.startswith((".", "__MACOSX", "~$")):
+                continue
+            if extension(item.name, extensions):
+                yield folder / item.name
+            elif item.is_dir():  # It follows a link, which can fail.
+                yield from _walk(folder / item.name, extensions, above | {real})
     except OSError as error:
-        raise InputError(f"{folder} cannot be listed: {error.strerror}.") from error
-    for item in found:
-        if item.name.startswith((".", "__MACOSX", "~$")):
-            continue
-        if extension(item.name, extensions):
-            yield folder / item.name
-        elif item.is_dir():
-            yield from _walk(folder / item.name, extensions, above | {real})
+        raise InputError(
+            f"{error.filename or folder} cannot be listed: {error.strerror}."
+        ) from error
 
 
 def _one_rendering_each(entries: list[Entry], renderings: tuple[str, ...]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Ultralytics' data.yaml: the class names, and where the validation images and labels are."""
 
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def read_split(path: Path, split: str) -> Split:
     pictures = [entry for place in places for entry in _pictures(_located(path, data, str(place)))]
     pairing.require_distinct(pictures)
     labels = [Entry(entry.name, _label_file(entry.path)) for entry in pictures]
-    labels = [entry for entry in labels if entry.path.is_file()]
+    labels = [entry for entry in labels if os.path.isfile(entry.path)]  # noqa: PTH113
     if not labels:
         raise InputError(
             f"{path}: none of its {len(pictures):,} '{split}' pictures has a file of labels. They "
@@ -59,7 +60,7 @@ def _located(path: Path, data: dict[str, Any], place: str) -> Path:
     home, root = path.parent, str(data.get("path") or "")
     roots = (home / root, home, home / Path(root).name)
     tried = [base / name for base in roots for name in (place, place.removeprefix("../"))]
-    found = next((candidate for candidate in tried if candidate.exists()), None)
+    found = next(filter(os.path.exists, tried), None)  # Path.exists raises on a forbidden folder.
     if found is None:
         raise InputError(
             f"{path} points to {tried[0]}, which does not exist. Correct its 'path', or give the "
@@ -72,7 +73,9 @@ def _pictures(place: Path) -> list[Entry]:
     if place.is_dir():
         return pairing.list_files(place, PICTURE_EXTENSIONS)
     paths = [place.parent / line.strip() for line in read_text(place).splitlines() if line.strip()]
-    return sorted((Entry(path.stem, path) for path in paths), key=lambda entry: entry.name)
+    return sorted(
+        (Entry(path.stem, path) for path in paths if path.name), key=lambda entry: entry.name
+    )
 
 
 def _label_file(picture: Path) -> Path:

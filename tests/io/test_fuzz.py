@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from fuzz.targets import GROUPS, as_bytes
+from ioukit.tasks.outcomes import Outcome
 
 TARGETS = [target for group in GROUPS.values() for target in group()]
 ROUNDS = 3000 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 60
@@ -40,7 +41,8 @@ def mutated(data, rng):
 @pytest.mark.parametrize("target", TARGETS, ids=range(len(TARGETS)))
 def test_a_damaged_file_is_read_or_refused(target, monkeypatch):
     monkeypatch.setenv("IOUKIT_MAX_GIGABYTES", "0.01")
-    assert target.run(target.content, Path()) is not None
+    sound = target.run(target.content, Path())
+    assert len(sound.measured if isinstance(sound, Outcome) else sound.summary) > 0
     rng = random.Random(0)
     for _ in range(ROUNDS):
         target.attempt(mutated(as_bytes(target.content), rng), Path())

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ioukit.io.addresses import files_at
 from ioukit.metrics.registry import Request, registry_of
 from ioukit.results.aggregation import case_groups, cases_table, summary_table
 from ioukit.results.evidence import Evidence
@@ -64,6 +63,8 @@ class Record:
         return registry_of(self.task).parse_all(self.metrics)
 
     def input_files(self) -> list[Path]:
+        from ioukit.io.addresses import files_at  # Showing a result needs none of the readers.
+
         addresses = [own for side in self.sources.values() for own in side if own]
         return [*map(Path, self.side_files), *(file for own in addresses for file in files_at(own))]
 

@@ -72,16 +72,17 @@ class History:
     def _blocks(self) -> list[Block]:
         found, table = [], self._table
         metrics = list(dict.fromkeys(table["metric"]))
-        step = [] if np.isnan(table["step"]).all() else ["step"]
+        stepped = not np.isnan(table["step"]).all()
+        header = ["", *(["step"] if stepped else []), *metrics[:_SHOWN_METRICS]]
         for model in dict.fromkeys(table["model"]):
             columns = [table.where(model=model, metric=metric).rows() for metric in metrics]
             rows = [
-                [own[0]["run"], *(_step(own[0]) for _ in step), *map(_cell, own[:_SHOWN_METRICS])]
+                [*_labels(own[0], stepped), *map(_cell, own[:_SHOWN_METRICS])]
                 for own in zip(*columns, strict=True)
             ]
             title = f"{model}: {counted(len(rows), 'run')} in order of {self._ordered_by}"
             note = "* marks the best run, and ! a significant drop from the run before."
-            found.append(Block(title, ["", *step, *metrics[:_SHOWN_METRICS]], rows, note=note))
+            found.append(Block(title, header, rows, note=note))
             found.append(
                 Block("Course", ["", "", "first", "last"], [_course(own) for own in columns])
             )
@@ -236,8 +237,9 @@ def _findings(
             )
 
 
-def _step(row: dict[str, Any]) -> str:
-    return "" if row["step"] is None else number(row["step"])
+def _labels(row: dict[str, Any], stepped: bool) -> list[str]:
+    step = "" if row["step"] is None else number(row["step"])
+    return [row["run"], step] if stepped else [row["run"]]
 
 
 def _cell(row: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from ioukit.io.bundles import Bundle
+from ioukit.io.bundles import Bundle, bundle_of
 from ioukit.io.pairing import Entry
 from ioukit.types.case import Absent, InMemory, Source
 
@@ -17,7 +17,7 @@ def address_of(source: Source | Absent) -> str | None:
     """None for what is in no file."""
     if isinstance(source, Path):
         return str(source.absolute())
-    if not (isinstance(source, InMemory) and isinstance(bundle := source.value, Bundle)):
+    if not (bundle := bundle_of(source)):
         return None
     paths = {part.name: part.path.absolute() for part in bundle.parts}
     folder = os.path.commonpath([path.parent for path in paths.values()])
@@ -34,12 +34,12 @@ def source_at(address: str) -> Source:
 
 
 def files_at(address: str) -> list[Path]:
-    source = source_at(address)
-    return [source] if isinstance(source, Path) else [part.path for part in source.value.parts]
+    bundle = bundle_of(source_at(address))
+    return [part.path for part in bundle.parts] if bundle else [Path(address)]
 
 
 def grid_file_at(address: str) -> Path | None:
     """A file that has the whole case's shape and geometry. No slice has."""
-    source = source_at(address)
-    stacked = isinstance(source, InMemory) and source.value.layout == "slices"
-    return None if stacked else files_at(address)[0]
+    if not (bundle := bundle_of(source_at(address))):
+        return Path(address)
+    return None if bundle.layout == "slices" else bundle.parts[0].path

@@ -82,6 +82,11 @@ class Bundle(Assembled):
             yield decoded._replace(labels=labels)
 
 
+def bundle_of(source: object) -> Bundle | None:
+    value = source.value if isinstance(source, InMemory) else None
+    return value if isinstance(value, Bundle) else None
+
+
 def _as_mask(labels: LabelMap) -> Bools:
     pixels = labels.layers[0].pixels
     mask: Bools = pixels != 0
@@ -106,8 +111,8 @@ def _stacked(parts: Sequence[Decoded], notes: list[str]) -> Raster:
 
 def require_same_slices(reference: Source, prediction: Source) -> None:
     """Else they would pair by their order."""
-    values = [side.value for side in (reference, prediction) if isinstance(side, InMemory)]
-    numbers = [own.numbers for own in values if isinstance(own, Bundle) and own.layout == "slices"]
+    bundles = map(bundle_of, (reference, prediction))
+    numbers = [own.numbers for own in bundles if own and own.layout == "slices"]
     if len(numbers) == 2 and numbers[0] != numbers[1]:
         ours, theirs = (listed(own, 3) for own in numbers)
         raise InputError(

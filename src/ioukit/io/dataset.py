@@ -7,7 +7,7 @@ from typing import Any
 
 from ioukit.io import pairing
 from ioukit.io.bundles import (
-    Bundle,
+    bundle_of,
     bundled,
     holds_organs,
     layout_against,
@@ -18,7 +18,7 @@ from ioukit.io.formats import RASTER_EXTENSIONS
 from ioukit.io.models import name_models, role_of
 from ioukit.io.positions import by_position, in_the_same_order
 from ioukit.io.sources import as_source, existing, is_folder, is_path, is_single
-from ioukit.types.case import Absent, Case, Dataset, InMemory, Source
+from ioukit.types.case import Absent, Case, Dataset, Source
 from ioukit.types.errors import InputError
 from ioukit.types.notes import inferred
 from ioukit.types.text import counted, flag, listed
@@ -80,10 +80,10 @@ def gather(reference: Any, prediction: Any, how: Gathering) -> Dataset:
 
 
 def _inferred_layout(side: Any, sources: Mapping[str, Source], how: Gathering) -> list[str]:
-    first = next(iter(sources.values()), None)
-    if how.layout or not (isinstance(first, InMemory) and isinstance(first.value, Bundle)):
+    first = bundle_of(next(iter(sources.values()), None))
+    if how.layout or not first:
         return []
-    return [inferred("layout", f"{side} was read as {first.value.layout}, going by its names.")]
+    return [inferred("layout", f"{side} was read as {first.layout}, going by its names.")]
 
 
 def _pick(companions: dict[str, dict[str, Source]], name: str) -> dict[str, Source]:

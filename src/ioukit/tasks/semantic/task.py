@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ioukit.io import presets
-from ioukit.io.bundles import Bundle
+from ioukit.io.bundles import bundle_of
 from ioukit.io.dataset import Gathering, gather
 from ioukit.io.fetching import Reading
 from ioukit.io.formats import is_scan
@@ -32,7 +32,7 @@ from ioukit.tasks.semantic.profile import profile_table
 from ioukit.tasks.semantic.slips import likely_slips, permutations
 from ioukit.tasks.task import Conclusion
 from ioukit.types.arrays import Floats
-from ioukit.types.case import Case, Dataset, InMemory, Source
+from ioukit.types.case import Case, Dataset, Source
 from ioukit.types.errors import InputError, OptionError
 from ioukit.types.text import listed, suggestion
 
@@ -226,8 +226,8 @@ class SemanticTask(CaseTask[SemanticOptions]):
 
 
 def _is_scan(source: Source) -> bool:
-    if isinstance(source, InMemory) and isinstance(source.value, Bundle):
-        source = source.value.parts[0].path
+    if bundle := bundle_of(source):
+        source = bundle.parts[0].path
     return isinstance(source, Path) and is_scan(source)
 
 
